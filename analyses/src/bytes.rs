@@ -1,0 +1,21 @@
+//! Small operations on bytes.
+
+/// How many bytes at the start of `a` and `b` are equal.
+pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    // Whole blocks are compared with vector instructions.
+    let blocks = a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0);
+    let start = 32 * blocks.take_while(|(a, b)| a == b).count();
+    start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
+}
+
+/// Hashes alike in every process, so it may decide a result.
+pub const HASHER: foldhash::quality::FixedState = foldhash::quality::FixedState::with_seed(0);
+
+/// MessagePack with field names, so that a later version may add fields.
+pub fn encode(value: &impl serde::Serialize) -> Vec<u8> {
+    rmp_serde::to_vec_named(value).expect("plain data can be written to memory")
+}
+
+pub fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> crate::Result<T> {
+    rmp_serde::from_slice(bytes).map_err(crate::Error::damaged)
+}

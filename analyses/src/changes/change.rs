@@ -1,0 +1,73 @@
+//! One change, and the member in which it was found.
+
+use std::rc::Rc;
+
+use super::types::{ChangeType, Family, Significance};
+use crate::syntax::label::Label;
+
+/// One version of what changed. Lines count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Side<'a> {
+    pub line: u32,
+    pub text: &'a [u8],
+}
+
+/// A member or file that has changes.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    /// The qualified name; for a file, its package.
+    pub name: Vec<u8>,
+    pub label: Label,
+    pub is_test: bool,
+    /// Declared public or protected, in either version.
+    pub exposed: bool,
+}
+
+/// The node above what changed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Parent<'a> {
+    Member(Rc<Site>),
+    Statement(Label, &'a [u8]),
+}
+
+/// The order of fields is the order of rows: deletions first, then by the new line.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Change<'a> {
+    pub new: Option<Side<'a>>,
+    pub old: Option<Side<'a>>,
+    pub change_type: ChangeType,
+    pub label: Label,
+    pub site: Rc<Site>,
+    pub parent: Parent<'a>,
+}
+
+impl Change<'_> {
+    pub fn significance(&self) -> Significance {
+        self.change_type.significance(self.site.exposed)
+    }
+}
+
+/// Notes changes at one site.
+pub struct Recorder<'a, 'b> {
+    pub site: &'b Rc<Site>,
+    pub changes: &'b mut Vec<Change<'a>>,
+}
+
+impl<'a> Recorder<'a, '_> {
+    /// Notes a change to a direct part of the member.
+    pub fn note(&mut self, family: Family, label: Label, old: Option<Side<'a>>, new: Option<Side<'a>>) {
+        self.note_under(Parent::Member(self.site.clone()), family, label, old, new);
+    }
+
+    pub fn note_under(
+        &mut self,
+        parent: Parent<'a>,
+        family: Family,
+        label: Label,
+        old: Option<Side<'a>>,
+        new: Option<Side<'a>>,
+    ) {
+        let change_type = family.pick(old.is_some(), new.is_some());
+        self.changes.push(Change { new, old, change_type, label, site: self.site.clone(), parent });
+    }
+}

@@ -1,0 +1,107 @@
+//! The members of two versions of a scope, less those that both have byte for byte.
+
+use super::change::Side;
+use crate::pairing::Pairing;
+use crate::source::member::Member;
+use crate::source::outline::{Pieces, Place};
+use crate::syntax::SyntaxError;
+
+/// Some members of a scope: parsed, or still as pieces.
+#[derive(Clone, Copy)]
+pub enum Run<'a> {
+    /// With the line from which their own lines count.
+    Members(&'a [Member], u32),
+    Places(&'a [Place]),
+}
+
+/// A member at its place in one version.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub member: &'a Member,
+    /// The line from which the member's own lines count.
+    pub base: u32,
+    pub inside: Run<'a>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn side(self, text: &'a [u8]) -> Side<'a> {
+        Side { line: self.base + self.member.line, text }
+    }
+}
+
+impl Run<'_> {
+    /// Whether both are known to be the same without parsing them.
+    pub fn surely_equals(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Places(a), Self::Places(b)) => {
+                let outline = |place: &Place| (place.piece, place.inside);
+                a.len() == b.len() && a.iter().map(outline).eq(b.iter().map(outline))
+            }
+            (Self::Members(a, _), Self::Members(b, _)) => a.is_empty() && b.is_empty(),
+            _ => false,
+        }
+    }
+}
+
+/// A place, and the places inside it.
+type Item<'a> = (&'a Place, &'a [Place]);
+
+/// The entries of both versions, by line. Only the pieces that differ are parsed.
+pub fn differing<'a>(
+    pieces: &'a Pieces,
+    old: &[Run<'a>],
+    new: &[Run<'a>],
+) -> Result<(Vec<Entry<'a>>, Vec<Entry<'a>>), SyntaxError> {
+    let (mut olds, mut news) = (items(old), items(new));
+    // A head stays, as what is inside it may differ.
+    let plain = |(place, _): Item| place.inside.is_none().then_some(place.piece);
+    // The common start would pair anyway, and is most of a file: it is spared the hash table.
+    let start = olds.iter().zip(&news).take_while(|(old, new)| old.0.piece == new.0.piece).count();
+    let mut pairing = Pairing::new(olds.drain(start..), news.drain(start..));
+    pairing.equal_by(plain, plain);
+    let heads = |items: Vec<Item<'a>>| items.into_iter().filter(move |&item| plain(item).is_none());
+    Ok((
+        entries(pieces, old, heads(olds).chain(pairing.old))?,
+        entries(pieces, new, heads(news).chain(pairing.new))?,
+    ))
+}
+
+fn items<'a>(runs: &[Run<'a>]) -> Vec<Item<'a>> {
+    let mut items = Vec::new();
+    for run in runs {
+        let Run::Places(mut rest) = *run else { continue };
+        items.reserve(rest.len());
+        while let Some((place, after)) = rest.split_first() {
+            let inside;
+            (inside, rest) = after.split_at(place.inside.unwrap_or(0) as usize);
+            items.push((place, inside));
+        }
+    }
+    items
+}
+
+fn entries<'a>(
+    pieces: &'a Pieces,
+    runs: &[Run<'a>],
+    items: impl Iterator<Item = Item<'a>>,
+) -> Result<Vec<Entry<'a>>, SyntaxError> {
+    let parsed = |members: &'a [Member], base| {
+        members.iter().map(move |member| Entry { member, base, inside: Run::Members(&member.children, base) })
+    };
+    let mut entries = Vec::new();
+    for run in runs {
+        if let Run::Members(members, base) = *run {
+            entries.extend(parsed(members, base));
+        }
+    }
+    for (place, inside) in items {
+        entries.extend(parsed(
+            pieces.members(place.piece).map_err(|error| error.after(place.line))?,
+            place.line,
+        ));
+        if let Some(head) = entries.last_mut().filter(|_| place.inside.is_some()) {
+            head.inside = Run::Places(inside);
+        }
+    }
+    Ok(entries)
+}

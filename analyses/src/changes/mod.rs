@@ -1,0 +1,79 @@
+//! The `changes` analysis: fine-grained changes for each commit and source file.
+//!
+//! [`plan`] turns a history into tasks that each hold all versions of some files, and [`mine`] runs
+//! those. [`compare`] finds the changes between two versions.
+
+mod change;
+mod compare;
+mod declaration;
+mod entries;
+mod matcher;
+mod mine;
+mod plan;
+mod renames;
+mod rows;
+mod statements;
+#[cfg(test)]
+mod tests;
+mod types;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::git::Objects;
+use crate::output::Sink;
+use crate::source::outline::Pieces;
+use crate::table::Table;
+use crate::task::{Analysis, Task};
+use crate::{LanguageId, Result};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    /// The names of the languages to mine.
+    languages: Vec<String>,
+}
+
+impl Options {
+    /// With no language chosen, all are mined.
+    pub fn new(chosen: &[LanguageId]) -> Self {
+        let languages = LanguageId::all().filter(|id| chosen.is_empty() || chosen.contains(id));
+        Self { languages: languages.map(|id| id.name().into()).collect() }
+    }
+}
+
+pub struct Changes {
+    languages: Vec<LanguageId>,
+    /// Kept from task to task for the shapes that their parsers have learnt.
+    pieces: HashMap<LanguageId, Pieces>,
+}
+
+impl Changes {
+    pub fn new(options: Options) -> Self {
+        let languages = options.languages.iter().filter_map(|name| LanguageId::named(name)).collect();
+        Self { languages, pieces: HashMap::default() }
+    }
+}
+
+impl Analysis for Changes {
+    fn name(&self) -> &'static str {
+        "changes"
+    }
+
+    fn tables(&self) -> &'static [&'static Table] {
+        static TABLES: [&Table; 1] = [&rows::CHANGES];
+        &TABLES
+    }
+
+    fn stages(&self) -> &'static [&'static str] {
+        &["listing commits", "finding changed files", "planning", "comparing versions"]
+    }
+
+    fn run(&mut self, task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()> {
+        match task.stage {
+            0 => plan::list_commits(task, objects, sink),
+            1 => plan::find_files(task, objects, &self.languages, sink),
+            2 => plan::cut_tasks(task, objects, sink),
+            _ => mine::mine(task, objects, &mut self.pieces, sink),
+        }
+    }
+}

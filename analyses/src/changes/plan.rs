@@ -1,0 +1,127 @@
+//! From a history to tasks that each hold the versions of some files.
+//!
+//! Going file by file, not commit by commit, each version is read and parsed once, and git's deltas
+//! are undone in the order in which they are stored.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::git::{Commit, FileChange, Gap, History, Objects, Step, changed_files, join_renames};
+use crate::output::{Problem, Sink};
+use crate::task::Task;
+use crate::{LanguageId, Result};
+
+/// Commits for each task that finds changed files.
+const WINDOW: usize = 400;
+
+/// The bytes of all versions in a task: about a tenth of a second.
+const TASK_BYTES: usize = 24 << 20;
+
+/// What a version costs whatever its size, as bytes.
+const VERSION_BYTES: usize = 16 << 10;
+
+/// A version that is parsed whole costs this many times one that is mostly known.
+const WHOLE_FILE_FACTOR: usize = 8;
+
+/// Changed files, each with the index of its commit.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Versions {
+    pub commits: Vec<Commit>,
+    pub files: Vec<(usize, FileChange)>,
+}
+
+pub fn list_commits(task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()> {
+    let mut steps = Vec::new();
+    for history in task.parts::<History>() {
+        history?.walk(objects, |found| match found {
+            Ok(step) => steps.push(step),
+            Err((commit, Gap::Unreadable(cause))) => sink.problem(Problem::from(cause).at(commit, b"")),
+            Err((commit, Gap::ShallowEdge)) => {
+                let reason =
+                    "the edge of a shallow clone: the parent is absent. `git fetch --unshallow` brings it";
+                sink.problem(Problem::skipped(reason).at(commit, b""));
+            }
+        });
+    }
+    (0..).zip(steps.chunks(WINDOW)).for_each(|(number, window)| sink.send(number, &window));
+    Ok(())
+}
+
+pub fn find_files(task: &Task, objects: &Objects, languages: &[LanguageId], sink: &mut Sink) -> Result<()> {
+    let wanted = |name: &[u8]| LanguageId::of_path(name).is_some_and(|id| languages.contains(&id));
+    let mut versions = Versions::default();
+    for steps in task.parts::<Vec<Step>>() {
+        // Packs keep the newest tree whole, and older ones as deltas from it.
+        for Step { commit, old_tree, new_tree } in steps?.into_iter().rev() {
+            if !sink.enter(commit.id, b"") {
+                continue;
+            }
+            let mut unreadable = |path: &[u8], cause| sink.problem(Problem::from(cause).at(commit.id, path));
+            let mut files = changed_files(objects, (old_tree, new_tree), &wanted, &mut unreadable);
+            join_renames(objects, &mut files, LanguageId::of_path);
+            files.retain(|file| file.old != file.new);
+            if !files.is_empty() {
+                versions.files.extend(files.into_iter().map(|file| (versions.commits.len(), file)));
+                versions.commits.push(commit);
+            }
+        }
+    }
+    sink.send(0, &versions);
+    Ok(())
+}
+
+/// Sorts all changed files by name, newest first, and cuts that list by bytes.
+pub fn cut_tasks(task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()> {
+    let windows: Vec<Versions> = task.parts().collect::<Result<_>>()?;
+    let mut by_name: HashMap<&[u8], Vec<(&Commit, &FileChange)>> = HashMap::default();
+    for window in windows.iter().rev() {
+        for (commit, file) in &window.files {
+            by_name.entry(file.file_name()).or_default().push((&window.commits[*commit], file));
+        }
+    }
+    let mut by_name: Vec<_> = by_name.into_iter().collect();
+    by_name.sort_unstable_by_key(|(name, _)| *name);
+
+    let mut cutter = Cutter::default();
+    for (_, mut files) in by_name {
+        // The newest version stands for all: asking each for its size would take long.
+        let size = files[0].1.new.or(files[0].1.old).and_then(|id| objects.size(id).ok()).unwrap_or(0);
+        files.sort_by_key(|(_, file)| &file.path);
+        for (commit, file) in files {
+            let factor = if file.old.and(file.new).is_some() { 1 } else { WHOLE_FILE_FACTOR };
+            cutter.add(commit, file, VERSION_BYTES + factor * size);
+            // A cut inside a file's history costs parsing it again, so it must be worth more.
+            cutter.cut_at(4 * TASK_BYTES, sink);
+        }
+        cutter.cut_at(TASK_BYTES, sink);
+    }
+    cutter.cut_at(1, sink);
+    Ok(())
+}
+
+/// The task that is being filled.
+#[derive(Default)]
+struct Cutter {
+    number: u32,
+    bytes: usize,
+    versions: Versions,
+    indices: HashMap<crate::git::ObjectId, usize>,
+}
+
+impl Cutter {
+    fn add(&mut self, commit: &Commit, file: &FileChange, bytes: usize) {
+        let index = *self.indices.entry(commit.id).or_insert_with(|| {
+            self.versions.commits.push(commit.clone());
+            self.versions.commits.len() - 1
+        });
+        self.versions.files.push((index, file.clone()));
+        self.bytes += bytes;
+    }
+
+    fn cut_at(&mut self, bytes: usize, sink: &mut Sink) {
+        if self.bytes >= bytes {
+            sink.send(self.number, &self.versions);
+            *self = Self { number: self.number + 1, ..Self::default() };
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Reads histories through libgit2, from a repository's objects alone.
+//!
+//! No config, graft, replacement or hook reaches a result: a [`History`] says all that a task needs
+//! besides the objects.
+
+mod command;
+mod commits;
+mod objects;
+mod pack;
+mod remote;
+mod renames;
+mod trees;
+
+pub use commits::{Commit, Gap, History, Step};
+pub use objects::{MAX_FILE_BYTES, ObjectId, Objects, Unreadable, configure};
+pub use pack::pack;
+pub use remote::{Url, mirror};
+pub use renames::join_renames;
+pub use trees::{FileChange, changed_files};

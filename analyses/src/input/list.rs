@@ -1,0 +1,59 @@
+//! Reads an `@LIST`, whose lines are `SOURCE [TAB REV [TAB PROJECT]]`.
+
+use std::path::Path;
+
+use super::{Request, usable};
+use crate::git::Url;
+use crate::{Error, Result};
+
+pub fn read(path: &Path) -> Result<Vec<Request>> {
+    let bytes = std::fs::read(path).map_err(Error::file(path))?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let mut requests = Vec::new();
+    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
+        if line.trim().is_empty() || line.trim_start().starts_with('#') {
+            continue;
+        }
+        let request = request(line, path.parent().unwrap_or(path));
+        requests.push(request.map_err(|cause| Error::BadList {
+            path: path.into(),
+            line: index + 1,
+            cause,
+        })?);
+    }
+    if requests.is_empty() {
+        return Err(Error::EmptyList(path.into()));
+    }
+    Ok(requests)
+}
+
+fn request(line: &str, folder: &Path) -> Result<Request, String> {
+    if line.contains(['\0', char::REPLACEMENT_CHARACTER]) {
+        return Err("this is not UTF-8. Save the list as UTF-8".into());
+    }
+    let mut fields =
+        line.trim_end().split('\t').map(|field| Some(field.trim().to_owned()).filter(|it| !it.is_empty()));
+    let mut next = || fields.next().flatten();
+    let (source, rev, project) = (next(), next(), next());
+    let Some(source) = source.filter(|_| fields.next().is_none()) else {
+        return Err("expected SOURCE, then if you like a tab and REV, then a tab and PROJECT".into());
+    };
+    if Url::parse(&source).is_some() {
+        return Ok(Request { source, rev, project });
+    }
+    // People write paths from where they stand, or from where the list is.
+    let beside = folder.join(&source);
+    let source = match (Path::new(&source).canonicalize(), beside.canonicalize()) {
+        (Ok(here), Ok(there)) if here != there => {
+            return Err(format!(
+                "`{source}` may mean {} or {}. Give the full path",
+                here.display(),
+                there.display()
+            ));
+        }
+        (Ok(_), _) => source,
+        (_, Ok(_)) => usable(&beside).map_err(|error| error.to_string())?.into(),
+        _ => return Err(format!("`{source}` does not exist. Check the path; fields are separated by tabs")),
+    };
+    Ok(Request { source, rev, project })
+}

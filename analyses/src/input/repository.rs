@@ -1,0 +1,68 @@
+//! Pins a revision of a repository on this machine.
+
+use std::path::{Path, PathBuf};
+
+use git2::{ErrorCode, Oid, Repository, RepositoryOpenFlags, RevparseMode};
+
+use crate::git::{History, ObjectId, configure};
+use crate::{Error, Result};
+
+/// The history that `rev` names, and the folder of its objects. Messages call the repository `name`.
+pub fn pin(path: &Path, name: &str, rev: Option<&str>) -> Result<(History, PathBuf)> {
+    let repository = open(path)?;
+    let (base, tip) = resolve(&repository, rev.unwrap_or("HEAD")).map_err(|cause| {
+        let mut branches = repository.references().into_iter().flatten().flatten();
+        let unborn = repository.head().is_err_and(|error| error.code() == ErrorCode::UnbornBranch);
+        match (unborn, branches.next(), rev) {
+            (true, None, _) => Error::EmptyRepository(name.into()),
+            (true, Some(branch), None) => Error::UnbornBranch {
+                input: name.into(),
+                branch: String::from_utf8_lossy(branch.shorthand_bytes()).into(),
+            },
+            _ => Error::UnknownRevision {
+                input: name.into(),
+                rev: rev.unwrap_or("HEAD").into(),
+                cause: cause.message().into(),
+            },
+        }
+    })?;
+    let mut shallow = Vec::new();
+    if repository.is_shallow() {
+        let file = repository.commondir().join("shallow");
+        for line in std::fs::read_to_string(&file).map_err(Error::file(&file))?.lines() {
+            shallow.push(ObjectId(Oid::from_str_ext(line, repository.object_format())?));
+        }
+        shallow.sort();
+    }
+    Ok((History { tip, base, shallow }, repository.commondir().join("objects")))
+}
+
+fn open(path: &Path) -> Result<Repository> {
+    configure();
+    let open = |flags| Repository::open_ext(path, flags, std::iter::empty::<&Path>());
+    match open(RepositoryOpenFlags::NO_SEARCH) {
+        Ok(repository) => Ok(repository),
+        Err(error) if error.code() == ErrorCode::NotFound || path.is_file() => {
+            Err(match open(RepositoryOpenFlags::empty()) {
+                Ok(outer) => Error::InsideRepository {
+                    path: path.into(),
+                    repository: outer.workdir().unwrap_or(outer.path()).into(),
+                },
+                Err(_) => Error::NotARepository(path.into()),
+            })
+        }
+        Err(error) => Err(Error::BrokenRepository { path: path.into(), cause: error.message().into() }),
+    }
+}
+
+fn resolve(repository: &Repository, rev: &str) -> Result<(Option<ObjectId>, ObjectId), git2::Error> {
+    let spec = repository.revparse(rev)?;
+    let commit =
+        |object: Option<&git2::Object>| object.map(|it| Ok(ObjectId(it.peel_to_commit()?.id()))).transpose();
+    let ends: (Result<_, git2::Error>, _) = (commit(spec.from()), commit(spec.to()));
+    match (ends.0?, ends.1?) {
+        (Some(tip), None) => Ok((None, tip)),
+        (base, Some(tip)) if !spec.mode().contains(RevparseMode::MERGE_BASE) => Ok((base, tip)),
+        _ => Err(git2::Error::from_str("a range has two dots")),
+    }
+}

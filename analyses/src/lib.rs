@@ -1,0 +1,30 @@
+//! Gleaner's analyses: plan an input into tasks, run one task, and write the results as tables.
+//!
+//! An [`Analysis`](task::Analysis) is a chain of stages. Each [`Task`](task::Task) gives an
+//! [`Output`](output::Output): rows, and numbered parts that become the next stage's tasks. A
+//! [`Folder`](folder::Folder) turns outputs into files. Nothing here knows of peers or leases.
+
+#[macro_use]
+mod named;
+
+mod bytes;
+pub mod changes;
+mod error;
+pub mod folder;
+pub mod git;
+pub mod input;
+pub mod output;
+mod pairing;
+mod similarity;
+mod source;
+pub mod spec;
+mod syntax;
+pub mod table;
+pub mod task;
+
+pub use error::{Error, Result};
+pub use syntax::languages::LanguageId;
+
+/// Names the code that computes results, and the libraries under it. Two builds with the same
+/// engine give the same bytes, so they may share a cache and a job.
+pub const ENGINE: &str = env!("GLEANER_ENGINE");

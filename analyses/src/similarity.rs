@@ -1,0 +1,130 @@
+//! How alike two texts are, from 0 to 1.
+
+use std::hash::BuildHasher;
+
+use crate::source::comments::words;
+
+/// Code is taken for a version of other code from this Dice score on.
+pub const ALIKE_CODE: f32 = 0.6;
+
+/// A comment is taken for a version of another from this share of words on.
+pub const ALIKE_WORDS: f32 = 0.4;
+
+/// A name is taken for a version of another from this Levenshtein score on.
+pub const ALIKE_NAMES: f32 = 0.65;
+
+/// Levenshtein takes quadratic time, so it reads no further than this.
+const LEVENSHTEIN_BYTES: usize = 256;
+
+/// The features of a text, sorted.
+pub struct Bag(Vec<u32>);
+
+impl Bag {
+    /// The set of neighbouring bytes. One byte alone is its own feature.
+    pub fn bigrams(text: &[u8]) -> Self {
+        if let [only] = text {
+            return Self(vec![u32::from(*only)]);
+        }
+        // One bit for each bigram, and one for each word of those that is in use.
+        let (mut seen, mut used) = ([0_u64; 1024], [0_u64; 16]);
+        for pair in text.windows(2) {
+            let bigram = usize::from(u16::from_le_bytes([pair[0], pair[1]]));
+            seen[bigram / 64] |= 1 << (bigram % 64);
+            used[bigram / 4096] |= 1 << (bigram / 64 % 64);
+        }
+        let mut features = Vec::with_capacity(text.len().min(1024));
+        for (block, used) in (0..).zip(used) {
+            for word in ones(used).map(|bit| block * 64 + bit) {
+                features.extend(ones(seen[word as usize]).map(|bit| word * 64 + bit));
+            }
+        }
+        Self(features)
+    }
+
+    pub fn words(comment: &[u8]) -> Self {
+        Self::of(words(comment))
+    }
+
+    /// The lines of a file without their indentation. A long line counts several times.
+    pub fn lines(text: &[u8]) -> Self {
+        let (mut features, mut start) = (Vec::with_capacity(text.len() / 16), 0);
+        for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+            let line = text[start..end].trim_ascii();
+            features.extend(std::iter::repeat_n(feature(line), line.len().div_ceil(32)));
+            start = end + 1;
+        }
+        features.sort_unstable();
+        Self(features)
+    }
+
+    /// The multiset of some texts.
+    pub fn of<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut features: Vec<_> = texts.map(feature).collect();
+        features.sort_unstable();
+        Self(features)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn dice(&self, other: &Self) -> f32 {
+        ratio(2 * self.shared(other), self.count() + other.count())
+    }
+
+    /// The share of the larger bag that both have.
+    pub fn overlap(&self, other: &Self) -> f32 {
+        ratio(self.shared(other), self.count().max(other.count()))
+    }
+
+    fn shared(&self, other: &Self) -> usize {
+        let (mut ours, mut theirs, mut shared) = (0, 0, 0);
+        while let (Some(a), Some(b)) = (self.0.get(ours), other.0.get(theirs)) {
+            shared += usize::from(a == b);
+            ours += usize::from(a <= b);
+            theirs += usize::from(b <= a);
+        }
+        shared
+    }
+}
+
+fn feature(text: &[u8]) -> u32 {
+    crate::bytes::HASHER.hash_one(text) as u32
+}
+
+fn ones(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros())?;
+        word &= word - 1;
+        Some(bit)
+    })
+}
+
+/// Two empty things are alike.
+fn ratio(part: usize, whole: usize) -> f32 {
+    if whole == 0 { 1.0 } else { part as f32 / whole as f32 }
+}
+
+pub fn levenshtein(a: &[u8], b: &[u8]) -> f32 {
+    let [a, b] = [a, b].map(|text| text[..text.len().min(LEVENSHTEIN_BYTES)].to_vec());
+    let longer = a.len().max(b.len());
+    ratio(longer - strsim::generic_levenshtein(&a, &b), longer)
+}
+
+pub fn at_least(threshold: f32, score: f32) -> Option<f32> {
+    (score >= threshold).then_some(score)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scores_by_hand() {
+        assert_eq!(Bag::bigrams(b"night").dice(&Bag::bigrams(b"nacht")), 0.25);
+        assert_eq!(Bag::bigrams(b"aaaa").dice(&Bag::bigrams(b"aa")), 1.0);
+        assert_eq!(Bag::bigrams(b"a").dice(&Bag::bigrams(b"b")), 0.0);
+        assert_eq!(Bag::words(b"// a b b c").overlap(&Bag::words(b"/* b\n * b */")), 0.5);
+        assert_eq!(levenshtein(b"cart", b"card"), 0.75);
+    }
+}

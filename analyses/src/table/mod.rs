@@ -1,0 +1,69 @@
+//! Tables: their columns, their rows in memory, and the three file formats.
+
+mod batch;
+mod parquet;
+mod text;
+
+use std::fs::File;
+use std::io;
+
+pub use batch::{Batch, Cell};
+
+pub struct Table {
+    pub name: &'static str,
+    pub columns: &'static [(&'static str, Type)],
+    /// The column whose values a summary counts.
+    pub tally: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Type {
+    /// Text that repeats, such as a path.
+    Name,
+    /// Text that seldom repeats.
+    Text,
+    Integer,
+    Boolean,
+    /// Seconds since 1970, in UTC.
+    Time,
+}
+
+pub static PROBLEMS: Table = Table {
+    name: "problems",
+    columns: &[
+        ("item", Type::Text),
+        ("project", Type::Name),
+        ("commit", Type::Name),
+        ("path", Type::Name),
+        ("kind", Type::Name),
+        ("reason", Type::Name),
+    ],
+    tally: "kind",
+};
+
+named_enum! {
+    /// Its name is also the extension of its files.
+    pub enum Format {
+        Parquet = "parquet",
+        Csv = "csv",
+        JsonLines = "jsonl",
+    }
+}
+
+pub trait Writer: Send {
+    fn write(&mut self, batch: &Batch) -> io::Result<()>;
+
+    fn finish(self: Box<Self>) -> io::Result<File>;
+}
+
+impl Format {
+    pub const ALL: [Self; 3] = [Self::Parquet, Self::Csv, Self::JsonLines];
+
+    pub fn writer(self, table: &'static Table, file: File) -> io::Result<Box<dyn Writer>> {
+        Ok(match self {
+            Self::Parquet => Box::new(parquet::Parquet::new(table, file)?),
+            Self::Csv => Box::new(text::Csv::new(table, file)?),
+            Self::JsonLines => Box::new(text::JsonLines::new(table, file)),
+        })
+    }
+}

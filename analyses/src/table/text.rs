@@ -1,0 +1,113 @@
+//! CSV and JSON Lines.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+
+use super::{Batch, Cell, Table, Type, Writer};
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+pub struct Csv {
+    table: &'static Table,
+    writer: csv::Writer<File>,
+}
+
+impl Csv {
+    pub fn new(table: &'static Table, file: File) -> io::Result<Self> {
+        let mut writer = csv::WriterBuilder::new().buffer_capacity(BUFFER_BYTES).from_writer(file);
+        writer.write_record(table.columns.iter().map(|column| column.0))?;
+        Ok(Self { table, writer })
+    }
+}
+
+impl Writer for Csv {
+    fn write(&mut self, batch: &Batch) -> io::Result<()> {
+        let spell = |(_, kind), cell: Cell, out: &mut Vec<u8>| match cell {
+            Cell::Null => Ok(()),
+            Cell::Text(text) if is_formula(text) => write!(out, "'{text}"),
+            Cell::Text(text) => out.write_all(text.as_bytes()),
+            Cell::Number(number) => spell_number(kind, number, out),
+        };
+        for_each_row(self.table, batch, spell, |cells| Ok(self.writer.write_record(cells)?))
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<File> {
+        self.writer.into_inner().map_err(|error| error.into_error())
+    }
+}
+
+/// Whether a spreadsheet would run the text. Some trim it first.
+fn is_formula(text: &str) -> bool {
+    text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@'])
+}
+
+pub struct JsonLines {
+    table: &'static Table,
+    writer: BufWriter<File>,
+}
+
+impl JsonLines {
+    pub fn new(table: &'static Table, file: File) -> Self {
+        Self { table, writer: BufWriter::with_capacity(BUFFER_BYTES, file) }
+    }
+}
+
+impl Writer for JsonLines {
+    fn write(&mut self, batch: &Batch) -> io::Result<()> {
+        let first = self.table.columns[0].0;
+        let spell = |(name, kind): (&str, Type), cell: Cell, out: &mut Vec<u8>| {
+            [if name == first { "{\"" } else { ",\"" }, name, "\":"]
+                .iter()
+                .for_each(|it| out.extend(it.as_bytes()));
+            match cell {
+                Cell::Null => out.write_all(b"null"),
+                Cell::Text(text) => Ok(serde_json::to_writer(out, text)?),
+                Cell::Number(number) if kind == Type::Time => {
+                    out.push(b'"');
+                    spell_number(kind, number, out).and_then(|()| out.write_all(b"\""))
+                }
+                Cell::Number(number) => spell_number(kind, number, out),
+            }
+        };
+        for_each_row(self.table, batch, spell, |cells| {
+            cells.iter().try_for_each(|cell| self.writer.write_all(cell))?;
+            self.writer.write_all(b"}\n")
+        })
+    }
+
+    fn finish(self: Box<Self>) -> io::Result<File> {
+        self.writer.into_inner().map_err(|error| error.into_error())
+    }
+}
+
+fn spell_number(kind: Type, number: i64, out: &mut Vec<u8>) -> io::Result<()> {
+    match kind {
+        Type::Boolean => write!(out, "{}", number != 0),
+        Type::Time => write!(out, "{}", jiff::Timestamp::from_second(number).map_err(io::Error::other)?),
+        _ => write!(out, "{number}"),
+    }
+}
+
+/// Calls `row` with the cells of each row. A value is spelt once for its whole run.
+fn for_each_row(
+    table: &Table,
+    batch: &Batch,
+    spell: impl Fn((&'static str, Type), Cell, &mut Vec<u8>) -> io::Result<()>,
+    mut row: impl FnMut(&[Vec<u8>]) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut runs: Vec<_> = batch.columns().iter().map(|column| (column.runs(), 0)).collect();
+    let mut cells = vec![Vec::new(); runs.len()];
+    for _ in 0..batch.rows() {
+        for (((runs, left), spelt), &column) in runs.iter_mut().zip(&mut cells).zip(table.columns) {
+            while *left == 0 {
+                let cell;
+                (cell, *left) = runs.next().expect("a batch's columns are as long as it is");
+                spelt.clear();
+                spell(column, cell, spelt)?;
+            }
+            *left -= 1;
+        }
+        row(&cells)?;
+    }
+    Ok(())
+}
