@@ -1,0 +1,19 @@
+//! The cluster's rules hold for drawn faults, and a seed replays its run.
+
+use gleaner_simulator::{Scenario, simulate};
+
+#[test]
+fn every_task_is_collected_exactly_once() {
+    for seed in 0..400 {
+        if let Err(fault) = simulate(&Scenario::draw(seed), seed) {
+            panic!("{fault}. Replay: cargo run -p gleaner-simulator -- seeds {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_seed_replays_its_run() {
+    let run = |seed| simulate(&Scenario::draw(7), seed);
+    assert_eq!(run(1), run(1));
+    assert_ne!(run(1), run(2));
+}
