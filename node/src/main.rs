@@ -1,1 +1,36 @@
-fn main() {}
+//! The `gleaner` binary: the command line, the node and its workers.
+
+mod channel;
+mod cli;
+mod cluster;
+mod control;
+mod home;
+mod invite;
+mod manifest;
+mod network;
+mod outcome;
+mod process;
+mod settings;
+mod store;
+mod workers;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    // A dead node is safe. One that has lost an actor and keeps its heartbeat is not.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::exit(1);
+    }));
+    cli::Arguments::parse().run().unwrap_or_else(|error| {
+        _ = writeln!(std::io::stderr(), "error: {error:#}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,74 @@
+//! Messages over a Unix socket: between a command and its node, and between a node and its workers.
+//!
+//! Each is MessagePack, led by its length.
+
+use std::io::{self, Read, Write};
+
+use gleaner_protocol::decode;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+
+use crate::outcome::MAX_BYTES;
+
+/// Leaves room for what goes around the largest result.
+pub const MAX_MESSAGE_BYTES: usize = MAX_BYTES + (16 << 20);
+
+pub struct Channel(BufReader<UnixStream>);
+
+impl Channel {
+    pub fn new(stream: UnixStream) -> Self {
+        Self(BufReader::new(stream))
+    }
+
+    pub fn adopt(stream: std::os::unix::net::UnixStream) -> io::Result<Self> {
+        stream.set_nonblocking(true)?;
+        Ok(Self::new(UnixStream::from_std(stream)?))
+    }
+
+    pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        self.0.write_all(&frame(message)?).await
+    }
+
+    /// If this is dropped midway, the channel is of no more use.
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        let mut bytes = vec![0; checked(self.0.read_u32_le().await? as usize)?];
+        self.0.read_exact(&mut bytes).await?;
+        decode(&bytes).map_err(io::Error::other)
+    }
+
+    /// Ends when the other side says anything, or hangs up. Nothing is lost if it is dropped.
+    pub async fn stirred(&mut self) {
+        _ = tokio::io::AsyncBufReadExt::fill_buf(&mut self.0).await;
+    }
+}
+
+/// For the side that has no runtime.
+pub fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> {
+    stream.write_all(&frame(message)?)
+}
+
+pub fn receive<T: DeserializeOwned>(mut stream: impl Read) -> io::Result<T> {
+    let mut length = [0; 4];
+    stream.read_exact(&mut length)?;
+    let mut bytes = vec![0; checked(u32::from_le_bytes(length) as usize)?];
+    stream.read_exact(&mut bytes)?;
+    decode(&bytes).map_err(io::Error::other)
+}
+
+fn frame(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; 4];
+    rmp_serde::encode::write_named(&mut bytes, message).map_err(io::Error::other)?;
+    let length = checked(bytes.len() - 4)? as u32;
+    bytes[..4].copy_from_slice(&length.to_le_bytes());
+    Ok(bytes)
+}
+
+fn checked(length: usize) -> io::Result<usize> {
+    if length > MAX_MESSAGE_BYTES {
+        let cause = format!("it has {length} bytes, past the limit of {MAX_BYTES}");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+    }
+    Ok(length)
+}

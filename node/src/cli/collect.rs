@@ -1,0 +1,172 @@
+//! `gleaner collect`, and the second half of `run`: from a node's deliveries to a result folder.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gleaner_analyses::folder::{Destination, Folder, Provenance};
+use gleaner_analyses::output::Output;
+use gleaner_analyses::spec::Spec;
+use gleaner_analyses::table::Format;
+use gleaner_protocol::JobId;
+
+use super::progress::Meter;
+use super::summary::summary;
+use super::text::{note, print};
+use crate::control::client::{Client, HungUp};
+use crate::control::{Delivery, Request};
+use crate::home::Home;
+use crate::process::Interrupts;
+
+/// The exit status of a result in which some items failed.
+const WITH_FAILURES: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Collect {
+    /// A job's id, or its start
+    job: String,
+    /// The result folder
+    #[arg(short, long, value_name = "OUT")]
+    out: PathBuf,
+    /// The format of the tables
+    #[arg(long, default_value = "parquet", value_parser = formats(), ignore_case = true)]
+    format: Format,
+    /// Write what is done so far, and do not wait
+    #[arg(long)]
+    partial: bool,
+}
+
+pub fn formats() -> impl TypedValueParser<Value = Format> {
+    let named =
+        |name: String| Format::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(&name));
+    PossibleValuesParser::new(Format::ALL.map(Format::name))
+        .try_map(move |name| named(name).ok_or("no such format"))
+}
+
+impl Collect {
+    pub async fn run(self, home: &Home) -> Result<ExitCode> {
+        let work = async {
+            let (client, job) = super::jobs::find(home, self.job).await?;
+            let target = Target::claim(self.out, self.format)?;
+            target.fill(client, Source { job, partial: self.partial, is_local: false }, Meter::new()).await
+        };
+        unless_interrupted(work, || "Stopped. Nothing was written, and the job is not affected.".into()).await
+    }
+}
+
+/// At Ctrl-C, `work` is dropped, and with it all that it had begun.
+pub async fn unless_interrupted(
+    work: impl Future<Output = Result<ExitCode>>,
+    last_words: impl FnOnce() -> String,
+) -> Result<ExitCode> {
+    let mut interrupts = Interrupts::catch()?;
+    let work = async {
+        let ended = work.await;
+        if ended.is_err() {
+            // The cause may be a Ctrl-C that has reached git, and has not been noticed here yet.
+            tokio::task::yield_now().await;
+        }
+        ended
+    };
+    let status = tokio::select! {
+        biased;
+        status = interrupts.next() => status,
+        ended = work => return ended,
+    };
+    note(last_words());
+    Ok(status.into())
+}
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub job: JobId,
+    pub partial: bool,
+    /// No other node can come to help, or be asked later.
+    pub is_local: bool,
+}
+
+/// A result folder that is yet to be written.
+pub struct Target {
+    path: PathBuf,
+    destination: Destination,
+    format: Format,
+    started: Instant,
+}
+
+impl Target {
+    pub fn claim(path: PathBuf, format: Format) -> Result<Self> {
+        Ok(Self { destination: Destination::claim(&path)?, path, format, started: Instant::now() })
+    }
+
+    pub async fn fill(self, client: Client, source: Source, meter: Meter) -> Result<ExitCode> {
+        let Source { job, partial, is_local } = source;
+        let mut feed = Feed { client, meter, source };
+        feed.client.send(&Request::Collect { job, partial }).await?;
+        let mut delivery = feed.next().await?;
+        let (tallies, provenance, has_failures) = 'attempt: loop {
+            let Delivery::Start(spec) = delivery else { bail!("the node sent results of no job") };
+            let spec =
+                Spec::decode(&spec).context("the job is from another release: collect it with that one")?;
+            feed.meter.stages = spec.options.analysis().stages();
+            let mut folder = Folder::create(&self.destination, &spec, self.format)?;
+            let mut provenance =
+                Provenance { job: (!is_local).then(|| job.to_string()), ..Provenance::default() };
+            let mut has_failures = false;
+            delivery = loop {
+                match feed.next().await? {
+                    Delivery::Outcomes(outcomes) => {
+                        for outcome in outcomes {
+                            folder.add(&Output::decode(&outcome.rows)?)?;
+                            has_failures |= outcome.failed;
+                            provenance.tasks += 1;
+                            provenance.cached += usize::from(outcome.cached);
+                            *provenance.nodes.entry(outcome.node).or_default() += 1;
+                        }
+                    }
+                    Delivery::Finished { whole } => {
+                        provenance.partial = !whole;
+                        break 'attempt (folder.finish(&provenance)?, provenance, has_failures);
+                    }
+                    restart => break restart,
+                }
+            };
+        };
+        self.destination.publish()?;
+        drop(feed.meter);
+        print(summary(&tallies, &provenance, (&self.path, self.format), self.started.elapsed()))?;
+        if !provenance.partial && !is_local {
+            // The result is safe. If the node has just gone, it only keeps the job for longer.
+            _ = feed.client.call::<()>(Request::Collected(job)).await;
+        }
+        Ok(if has_failures { WITH_FAILURES.into() } else { ExitCode::SUCCESS })
+    }
+}
+
+/// Deliveries, with progress taken out and shown.
+struct Feed {
+    client: Client,
+    meter: Meter,
+    source: Source,
+}
+
+impl Feed {
+    async fn next(&mut self) -> Result<Delivery> {
+        let job = self.source.job;
+        loop {
+            match self.client.receive().await {
+                Ok(Delivery::Progress(progress)) => match &progress.reason {
+                    Some(reason) if self.source.is_local => bail!("{reason}"),
+                    _ => self.meter.show(&progress),
+                },
+                Err(error) if error.is::<HungUp>() => {
+                    bail!(
+                        "{error}. The other nodes go on with the job: `gleaner collect {job} -o OUT` works on any"
+                    )
+                }
+                delivery => return delivery,
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The command line.
+
+mod collect;
+mod jobs;
+mod progress;
+mod run;
+mod start;
+mod status;
+mod summary;
+mod text;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::home::Home;
+use crate::settings::Settings;
+use crate::workers;
+
+/// Mines software repositories, on this machine's cores or on a lab's idle workstations.
+#[derive(Parser)]
+#[command(name = "gleaner", version, after_help = AFTER_HELP, max_term_width = 110)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Start here:
+  gleaner run changes PATH/TO/REPOSITORY -o out
+
+Exit status: 0 complete, 1 no result, 2 wrong usage, 3 finished but some items failed.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run an analysis: on the cluster if this machine's node is up, else on local cores
+    Run(run::Run),
+    /// Found a cluster, start this machine's node, and show the invite
+    Init {
+        /// Replace the secret, to shut out whoever has the old invite; jobs are kept
+        #[arg(long)]
+        new_secret: bool,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Print the invite: the cluster's secret and some members' addresses
+    Invite,
+    /// Start this machine's node; with no arguments, as it was last started
+    Join {
+        /// What `gleaner invite` prints on a member
+        #[arg(env = crate::process::INVITE_VARIABLE, hide_env_values = true)]
+        invite: Option<String>,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Hand over work and last copies, then stop the node
+    Leave,
+    /// Show members and running jobs, as this node sees them
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show every job, or one in detail
+    Jobs {
+        /// A job's id, or its start
+        job: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a job's result, on any member; waits for the job to end
+    Collect(collect::Collect),
+    /// Stop a job; what it has done is kept
+    Cancel {
+        /// A job's id, or its start
+        job: String,
+    },
+    /// Free a job's space on every node
+    Forget {
+        /// A job's id, or its start
+        job: String,
+    },
+    /// Be the node that `init` or `join` has prepared
+    #[command(hide = true)]
+    Node {
+        #[arg(long)]
+        detached: bool,
+    },
+    /// Run tasks for a node
+    #[command(hide = true)]
+    Worker {
+        #[arg(long)]
+        polite: bool,
+    },
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<ExitCode> {
+        if let Command::Worker { polite } = self.command {
+            return workers::main::run(polite).map(|()| ExitCode::SUCCESS);
+        }
+        actix::System::new().block_on(self.command.run(&Home::find()?))
+    }
+}
+
+impl Command {
+    async fn run(self, home: &Home) -> Result<ExitCode> {
+        match self {
+            Self::Run(run) => return run.run(home).await,
+            Self::Collect(collect) => return collect.run(home).await,
+            Self::Init { new_secret, settings } => start::init(home, settings, new_secret).await?,
+            Self::Join { invite, settings } => start::join(home, settings, invite).await?,
+            Self::Node { detached } => start::be_node(home, detached, false).await?,
+            Self::Invite => start::invite(home).await?,
+            Self::Leave => start::leave(home).await?,
+            Self::Status { json } => status::show(home, json).await?,
+            Self::Jobs { job, json } => jobs::show(home, job, json).await?,
+            Self::Cancel { job } => jobs::cancel(home, job).await?,
+            Self::Forget { job } => jobs::forget(home, job).await?,
+            Self::Worker { .. } => unreachable!("a worker needs no runtime, and has been run without"),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,50 @@
+//! The closing words of a run: what was found, and where it is.
+
+use std::path::Path;
+use std::time::Duration;
+
+use gleaner_analyses::folder::{Provenance, Tally};
+use gleaner_analyses::table::{Format, PROBLEMS};
+use indicatif::HumanCount;
+
+use super::text::{count, plain};
+
+/// So many of a table's commonest values are named.
+const NAMED_VALUES: usize = 3;
+
+pub fn summary(
+    tallies: &[Tally],
+    provenance: &Provenance,
+    (folder, format): (&Path, Format),
+    took: Duration,
+) -> String {
+    let mut lines = Vec::new();
+    for Tally { table, rows, counts } in
+        tallies.iter().filter(|it| it.rows > 0 || it.table.name != PROBLEMS.name)
+    {
+        let mut counts: Vec<_> = counts.iter().collect();
+        counts.sort_by_key(|(_, rows)| std::cmp::Reverse(**rows));
+        let named = counts
+            .iter()
+            .take(NAMED_VALUES)
+            .map(|(value, rows)| format!("{} {}", HumanCount(**rows as u64), plain(value)));
+        let named: Vec<_> = named.chain((counts.len() > NAMED_VALUES).then(|| "...".into())).collect();
+        let named = if named.is_empty() { String::new() } else { format!(" ({})", named.join(", ")) };
+        let file = folder.join(format!("{}.{}", table.name, format.name()));
+        lines.push(format!("{}: {}{named}", file.display(), count(*rows, "row")));
+    }
+    let cached = if provenance.cached > 0 {
+        format!(" ({} from the cache)", provenance.cached)
+    } else {
+        String::new()
+    };
+    let nodes =
+        if provenance.job.is_some() { count(provenance.nodes.len(), "node") } else { "this machine".into() };
+    let state = if provenance.partial { "PARTIAL result" } else { "Done" };
+    lines.push(format!(
+        "{state} in {:.1} s: {}{cached} on {nodes}.",
+        took.as_secs_f64(),
+        count(provenance.tasks, "task")
+    ));
+    lines.join("\n")
+}

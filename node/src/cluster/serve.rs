@@ -1,0 +1,69 @@
+//! The data that nodes ask of each other, and how it is answered from the store.
+
+use std::sync::Arc;
+
+use gleaner_protocol::{Indices, JobId, NodeId, Plan, PlanId};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::Node;
+use crate::manifest::{Chunk, Manifest};
+use crate::network::Inquiry;
+use crate::outcome::{Outcome, View};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Query {
+    Manifest(JobId),
+    Plan(JobId, PlanId),
+    Chunk {
+        job: JobId,
+        input: u32,
+        chunk: Chunk,
+    },
+    /// It is answered with some of the first that are there.
+    Results {
+        job: JobId,
+        plan: PlanId,
+        tasks: Indices,
+        view: View,
+    },
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub enum Answer {
+    /// Also stands for a node that could not be reached.
+    #[default]
+    Nothing,
+    Manifest(Arc<Manifest>),
+    Plan(Arc<Plan>),
+    Chunk(ByteBuf),
+    Results(Vec<(u32, Outcome)>),
+}
+
+impl Node {
+    /// Asks any node, this one too.
+    pub async fn query(&self, holder: NodeId, query: Query) -> Answer {
+        match &self.network {
+            Some(network) if holder != self.id => {
+                let (sender, answer) = tokio::sync::oneshot::channel();
+                network.do_send(Inquiry(holder, query, sender));
+                answer.await.unwrap_or_default()
+            }
+            _ => self.answer(query).await,
+        }
+    }
+
+    pub async fn answer(&self, query: Query) -> Answer {
+        let answer = self.read(move |node, news| match query {
+            Query::Manifest(job) => node.store.manifest(job).map(Answer::Manifest),
+            Query::Plan(job, plan) => node.store.plan(job, plan).map(Answer::Plan),
+            Query::Chunk { job, input, chunk } => {
+                node.store.chunk(job, input, chunk, news).map(|bytes| Answer::Chunk(bytes.into()))
+            }
+            Query::Results { job, plan, tasks, view } => {
+                Some(Answer::Results(node.store.results((job, plan), &tasks, view, news)))
+            }
+        });
+        answer.await.unwrap_or_default()
+    }
+}

@@ -1,0 +1,100 @@
+//! What commands and their node say to each other over the control socket.
+//!
+//! The node opens with a [`Hello`]. It answers each [`Request`] with a `Result<T, String>`, where the
+//! request says what `T` is. Paths never cross: the command reads inputs and writes results itself.
+
+pub mod client;
+mod collect;
+pub mod server;
+
+use std::net::SocketAddr;
+
+use gleaner_protocol::{Activity, Job, JobId, Progress};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::manifest::Bundle;
+use crate::outcome::Outcome;
+
+/// Rises with any change here that an older node or command would misread.
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Hello {
+    version: u32,
+    engine: String,
+    /// Its process id, by which it can be stopped if it speaks another version.
+    process: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Gives an [`Overview`].
+    Overview,
+    /// Gives whether there is another member, once there is or after a short wait.
+    Company,
+    /// Gives the id of the job whose id starts so.
+    Find(String),
+    /// The next input of a job to come. Gives whether it is lacking: then its chunks follow, as
+    /// `ByteBuf`s, and are answered with `()`.
+    Input(Bundle),
+    /// Gives the id of a new job on the inputs so far.
+    Submit { job: Job, spec: ByteBuf, cache: bool },
+    /// Gives [`Copies`] once the job is on as many other nodes as it can be.
+    Spread(JobId),
+    /// Gives [`Delivery`]s, up to the one that says it is finished.
+    Collect { job: JobId, partial: bool },
+    /// The result is safe in the user's folder. Gives `()`.
+    Collected(JobId),
+    /// Gives the job's [`Progress`] before.
+    Cancel(JobId),
+    /// Gives `()`.
+    Forget(JobId),
+    /// Gives the number of last copies each time that changes. The node hangs up when it has left.
+    Leave,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Overview {
+    /// The node that was asked comes first.
+    pub nodes: Vec<Member>,
+    /// Oldest first.
+    pub jobs: Vec<Standing>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    pub state: Activity,
+    pub workers: u32,
+    pub durable: bool,
+    pub leaving: bool,
+    pub addresses: Vec<SocketAddr>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Standing {
+    pub id: JobId,
+    pub job: Job,
+    pub progress: Progress,
+    pub collected: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Copies {
+    pub made: u32,
+    /// The other nodes that are up.
+    pub others: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Delivery {
+    Progress(Progress),
+    /// The job's encoded spec. Whatever outcomes came before are void.
+    Start(ByteBuf),
+    /// In the order of their stages and tasks, with their rows alone.
+    Outcomes(Vec<Outcome>),
+    Finished {
+        whole: bool,
+    },
+}
