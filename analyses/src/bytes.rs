@@ -19,3 +19,15 @@ pub fn encode(value: &impl serde::Serialize) -> Vec<u8> {
 pub fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> crate::Result<T> {
     rmp_serde::from_slice(bytes).map_err(crate::Error::damaged)
 }
+
+/// Small, for what only the same engine reads, or has a version of its own.
+pub fn pack(value: &impl serde::Serialize) -> Vec<u8> {
+    let bytes = rmp_serde::to_vec(value).expect("plain data can be written to memory");
+    zstd::bulk::compress(&bytes, 1).expect("compressing in memory cannot fail")
+}
+
+/// Refuses what would take more than `limit` bytes once it is decompressed.
+pub fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8], limit: usize) -> crate::Result<T> {
+    let size = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0) as usize;
+    decode(&zstd::bulk::decompress(bytes, size.min(limit)).map_err(crate::Error::damaged)?)
+}

@@ -15,6 +15,7 @@ pub mod git;
 pub mod input;
 pub mod output;
 mod pairing;
+mod scratch;
 mod similarity;
 mod source;
 pub mod spec;
@@ -23,6 +24,9 @@ pub mod table;
 pub mod task;
 
 pub use error::{Error, Result};
+// Linked for libgit2, which calls it in the place of zlib.
+use libz_rs_sys as _;
+pub use scratch::Scratch;
 pub use syntax::languages::LanguageId;
 
 /// Names the code that computes results, and the libraries under it. Two builds with the same

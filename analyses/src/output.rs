@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::bytes::{decode, encode};
+use crate::bytes::{decode, encode, pack};
 use crate::git::{ObjectId, Unreadable};
 use crate::table::{Batch, Cell, PROBLEMS, Table};
 use crate::task::Task;
@@ -101,7 +101,7 @@ impl<'a> Sink<'a> {
 
     /// Sends `part` to the task with this number in the next stage.
     pub fn send(&mut self, number: u32, part: &impl Serialize) {
-        self.output.parts.push((number, encode(part).into()));
+        self.output.parts.push((number, pack(part).into()));
     }
 
     pub fn keeps(&self, table: &Table) -> bool {

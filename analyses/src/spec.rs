@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::bytes::{decode, encode};
+use crate::bytes::{decode, encode, pack};
 use crate::input::Input;
 use crate::table::{PROBLEMS, Table};
 use crate::task::{Analysis, Task};
@@ -61,7 +61,7 @@ impl Spec {
             stage,
             project: input.project.clone(),
             sha256: input.history.is_sha256(),
-            parts: if stage == 0 { vec![ByteBuf::from(encode(&input.history))] } else { parts },
+            parts: if stage == 0 { vec![ByteBuf::from(pack(&input.history))] } else { parts },
         })
     }
 

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::Result;
-use crate::bytes::{decode, encode};
+use crate::bytes::{encode, unpack};
 use crate::git::Objects;
 use crate::output::{Output, Problem, Sink};
 use crate::spec::Options;
@@ -14,6 +15,8 @@ use crate::table::Table;
 
 /// Tasks recurse as deeply as the source nests: run them on a thread with this much stack.
 pub const STACK_BYTES: usize = 256 << 20;
+
+const MAX_PART_BYTES: usize = 1 << 30;
 
 pub trait Analysis {
     fn name(&self) -> &'static str;
@@ -41,8 +44,8 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn parts<'a, T: Deserialize<'a>>(&'a self) -> impl Iterator<Item = Result<T>> {
-        self.parts.iter().map(|part| decode(part))
+    pub fn parts<T: DeserializeOwned>(&self) -> impl Iterator<Item = Result<T>> {
+        self.parts.iter().map(|part| unpack(part, MAX_PART_BYTES))
     }
 
     /// Equal for tasks that give equal outputs, in whatever job.

@@ -10,6 +10,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use gleaner_analyses::Scratch;
 
 use crate::invite::Invite;
 
@@ -100,6 +101,13 @@ impl Home {
 
     pub fn store(&self, invite: &Invite) -> PathBuf {
         self.state.join(format!("store-{:08x}", invite.cluster))
+    }
+
+    /// A temporary folder on the local disk.
+    pub fn scratch(&self) -> Result<Scratch> {
+        self.prepare()?;
+        Scratch::new(&self.state.join("scratch"))
+            .with_context(|| format!("cannot write to {}", self.state.display()))
     }
 
     pub fn cache(&self) -> PathBuf {

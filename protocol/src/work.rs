@@ -84,8 +84,8 @@ impl Work {
         self.abort_useless(cx);
         if self.collectors > 0 {
             self.obtain(Topic::Manifest, 0, cx);
-            for head in self.chain[1..].to_vec() {
-                self.obtain(Topic::Plan(head), 0, cx);
+            for stage in 1..self.chain.len() {
+                self.obtain(Topic::Plan(self.chain[stage]), 0, cx);
             }
         }
         self.fetch_kept(cx);

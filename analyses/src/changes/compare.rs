@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::change::{Change, Parent, Recorder, Site};
-use super::entries::{Entry, Run, differing};
+use super::entries::{Entry, Run, differing, surely_equal};
 use super::types::Family;
 use super::{declaration, renames, statements};
 use crate::pairing::Pairing;
@@ -50,7 +50,7 @@ impl<'a> Comparison<'a> {
         new: &[Run<'a>],
         whole: bool,
     ) -> Result<(), SyntaxError> {
-        if old.len() == new.len() && old.iter().zip(new).all(|(old, new)| old.surely_equals(*new)) {
+        if surely_equal(old, new) {
             return Ok(());
         }
         let (olds, news) = differing(self.pieces, old, new)?;
@@ -70,7 +70,7 @@ impl<'a> Comparison<'a> {
             // The fingerprint of a type with a scope covers only its head.
             pairing
                 .pairs
-                .retain(|(old, new)| old.member.scope.is_some() && !old.inside.surely_equals(new.inside));
+                .retain(|(old, new)| old.member.scope.is_some() && !surely_equal(&old.inside, &new.inside));
             pairing.equal(|entry| &entry.member.key);
             renames::pair(self.pieces, sort, &mut pairing);
             for (old, new) in pairing.outcomes() {
@@ -126,15 +126,15 @@ impl<'a> Comparison<'a> {
             }
             return self.scope(
                 &site,
-                old.map(|it| it.inside).as_slice(),
-                new.map(|it| it.inside).as_slice(),
+                old.map(|it| it.inside).as_slice().as_flattened(),
+                new.map(|it| it.inside).as_slice().as_flattened(),
                 true,
             );
         };
         declaration::compare(self.pieces.language, old, new, &mut recorder);
         let body = |entry: Entry<'a>| entry.member.body.as_ref().map(|body| (body, entry.base));
         statements::compare(body(old), body(new), &mut recorder);
-        self.scope(&site, &[old.inside], &[new.inside], false)
+        self.scope(&site, &old.inside, &new.inside, false)
     }
 
     /// All blocks that extend one type by one interface count as one, so members may move between them.
@@ -190,7 +190,7 @@ impl<'a> Comparison<'a> {
                 );
             }
             let [olds, news] =
-                [olds, news].map(|blocks| blocks.iter().map(|it| it.inside).collect::<Vec<_>>());
+                [olds, news].map(|blocks| blocks.iter().flat_map(|it| it.inside).collect::<Vec<_>>());
             self.scope(&site, &olds, &news, alone.is_some())?;
         }
         Ok(())

@@ -20,7 +20,8 @@ pub struct Entry<'a> {
     pub member: &'a Member,
     /// The line from which the member's own lines count.
     pub base: u32,
-    pub inside: Run<'a>,
+    /// The members that were parsed with it, such as a record's components, and those that follow its head.
+    pub inside: [Run<'a>; 2],
 }
 
 impl<'a> Entry<'a> {
@@ -29,18 +30,17 @@ impl<'a> Entry<'a> {
     }
 }
 
-impl Run<'_> {
-    /// Whether both are known to be the same without parsing them.
-    pub fn surely_equals(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Places(a), Self::Places(b)) => {
-                let outline = |place: &Place| (place.piece, place.inside);
+/// Whether both are known to be the same without parsing them.
+pub fn surely_equal(old: &[Run], new: &[Run]) -> bool {
+    let outline = |place: &Place| (place.piece, place.inside);
+    old.len() == new.len()
+        && old.iter().zip(new).all(|runs| match runs {
+            (Run::Places(a), Run::Places(b)) => {
                 a.len() == b.len() && a.iter().map(outline).eq(b.iter().map(outline))
             }
-            (Self::Members(a, _), Self::Members(b, _)) => a.is_empty() && b.is_empty(),
+            (Run::Members(a, _), Run::Members(b, _)) => a.is_empty() && b.is_empty(),
             _ => false,
-        }
-    }
+        })
 }
 
 /// A place, and the places inside it.
@@ -86,7 +86,8 @@ fn entries<'a>(
     items: impl Iterator<Item = Item<'a>>,
 ) -> Result<Vec<Entry<'a>>, SyntaxError> {
     let parsed = |members: &'a [Member], base| {
-        members.iter().map(move |member| Entry { member, base, inside: Run::Members(&member.children, base) })
+        let inside = move |member: &'a Member| [Run::Members(&member.children, base), Run::Places(&[])];
+        members.iter().map(move |member| Entry { member, base, inside: inside(member) })
     };
     let mut entries = Vec::new();
     for run in runs {
@@ -100,7 +101,7 @@ fn entries<'a>(
             place.line,
         ));
         if let Some(head) = entries.last_mut().filter(|_| place.inside.is_some()) {
-            head.inside = Run::Places(inside);
+            head.inside[1] = Run::Places(inside);
         }
     }
     Ok(entries)

@@ -12,7 +12,7 @@ use crate::task::Task;
 use crate::{LanguageId, Result};
 
 /// Commits for each task that finds changed files.
-const WINDOW: usize = 400;
+const WINDOW: usize = 256;
 
 /// The bytes of all versions in a task: about a tenth of a second.
 const TASK_BYTES: usize = 24 << 20;
@@ -43,7 +43,9 @@ pub fn list_commits(task: &Task, objects: &Objects, sink: &mut Sink) -> Result<(
             }
         });
     }
-    (0..).zip(steps.chunks(WINDOW)).for_each(|(number, window)| sink.send(number, &window));
+    // Cut from the oldest, the windows stay the same as commits are added. The newest have the largest
+    // trees, so they go first, and no core waits for one at the end.
+    (0..).zip(steps.chunks(WINDOW).rev()).for_each(|(number, window)| sink.send(number, &window));
     Ok(())
 }
 
@@ -74,7 +76,7 @@ pub fn find_files(task: &Task, objects: &Objects, languages: &[LanguageId], sink
 pub fn cut_tasks(task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()> {
     let windows: Vec<Versions> = task.parts().collect::<Result<_>>()?;
     let mut by_name: HashMap<&[u8], Vec<(&Commit, &FileChange)>> = HashMap::default();
-    for window in windows.iter().rev() {
+    for window in &windows {
         for (commit, file) in &window.files {
             by_name.entry(file.file_name()).or_default().push((&window.commits[*commit], file));
         }

@@ -121,7 +121,7 @@ fn declaration(field: &Member) -> Vec<u8> {
 
 /// A type whose members do not parse has none here, and fails when it is compared or counted.
 fn member_keys<'a>(pieces: &'a Pieces, entry: Entry<'a>) -> Bag {
-    let (members, _) = differing(pieces, &[entry.inside], &[]).unwrap_or_default();
+    let (members, _) = differing(pieces, &entry.inside, &[]).unwrap_or_default();
     let named = members.iter().map(|entry| entry.member).filter(|member| {
         matches!(member.sort, Sort::Type | Sort::Function | Sort::Field) && member.label != Label::Constructor
     });

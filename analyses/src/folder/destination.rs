@@ -2,18 +2,16 @@
 
 use std::fs;
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
-
 use super::MANIFEST;
-use crate::{Error, Result};
+use crate::{Error, Result, Scratch};
 
 /// A hidden folder beside the destination. It is removed unless it is published.
 pub struct Destination {
     path: PathBuf,
-    draft: TempDir,
+    draft: Scratch,
 }
 
 impl Destination {
@@ -24,14 +22,7 @@ impl Destination {
         let path = given.canonicalize().or_else(|_| std::path::absolute(given)).map_err(unwritable)?;
         let path: PathBuf = path.components().collect();
         check_vacant(&path)?;
-        let parent = path.parent().unwrap_or(&path);
-        fs::create_dir_all(parent).map_err(unwritable)?;
-        let mut builder = tempfile::Builder::new();
-        let draft =
-            builder.prefix(".gleaner-").permissions(fs::Permissions::from_mode(0o777)).tempdir_in(parent);
-        // tempfile adds its own path to the cause, which would only confuse.
-        let draft = draft.map_err(|cause| unwritable(cause.kind().into()))?;
-        Ok(Self { path, draft })
+        Ok(Self { draft: Scratch::new(path.parent().unwrap_or(&path)).map_err(unwritable)?, path })
     }
 
     pub fn draft(&self) -> &Path {

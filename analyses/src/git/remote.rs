@@ -65,7 +65,7 @@ pub fn mirror(url: &Url, cache: &Path) -> Result<PathBuf> {
         in_clone(&clone, &[&fetch[..], &refs].concat())
             .and_then(|_| in_clone(&clone, &["symbolic-ref", "HEAD", HEAD]))
     } else {
-        let fresh = tempfile::tempdir_in(cache).map_err(Error::file(cache))?;
+        let fresh = crate::Scratch::new(cache).map_err(Error::file(cache))?;
         let args = ["clone", "--quiet", "--bare", "--origin", "origin", "--", &url.given];
         run(git().args(args).arg(fresh.path()), "", &action)
             .and_then(|_| in_clone(fresh.path(), &["config", "remote.origin.url", &url.public]))

@@ -20,7 +20,7 @@ pub struct FileChange {
     #[serde(with = "serde_bytes")]
     pub path: Vec<u8>,
     /// Set if the file was renamed.
-    #[serde(default, with = "serde_bytes", skip_serializing_if = "Option::is_none")]
+    #[serde(with = "serde_bytes")]
     pub old_path: Option<Vec<u8>>,
     pub old: Option<ObjectId>,
     pub new: Option<ObjectId>,

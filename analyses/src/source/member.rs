@@ -46,7 +46,7 @@ pub struct Member {
     /// Tells it from its siblings: for a function, the name and the parameter types.
     pub key: Text,
     pub line: u32,
-    /// Of its bytes and those before it, back to the last member. It tells members with one key apart.
+    /// Of its bytes and those before it, back to the last token. It tells members with one key apart.
     pub fingerprint: u64,
     pub details: Vec<Detail>,
     pub parameters: Vec<Parameter>,

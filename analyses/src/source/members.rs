@@ -29,20 +29,22 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// Adds the members and comments in `span`.
     fn scope(&mut self, nodes: Nodes<'a>, span: Span, out: &mut Vec<Member>) {
-        let mut from = span.start.checked_sub(1).map_or(0, |open| self.tokens.get(open).end);
-        self.list(nodes, &mut from, out);
+        self.list(nodes, out);
         let first = out.len();
         self.loose_comments(span.end, out);
         let end = self.tokens.code.get(span.end as usize).map(|close| close.start);
-        self.stamp(&mut out[first..], from, end.unwrap_or(self.tokens.text.len() as u32));
+        self.stamp(&mut out[first..], span.end, end.unwrap_or(self.tokens.text.len() as u32));
     }
 
-    fn list(&mut self, nodes: Nodes<'a>, from: &mut u32, out: &mut Vec<Member>) {
-        let mut annotations = Vec::new();
+    fn list(&mut self, nodes: Nodes<'a>, out: &mut Vec<Member>) {
+        let (mut annotations, mut start) = (Vec::new(), None);
         for node in nodes {
             match node.role {
-                Role::Annotation => annotations.push(self.detail(Label::Annotation, node.span())),
-                Role::List if node.part != Part::Body => self.list(node.children(), from, out),
+                Role::Annotation => {
+                    start.get_or_insert(node.start);
+                    annotations.push(self.detail(Label::Annotation, node.span()));
+                }
+                Role::List if node.part != Part::Body => self.list(node.children(), out),
                 _ => {
                     let first = out.len();
                     self.declaration(node, std::mem::take(&mut annotations), out);
@@ -51,14 +53,19 @@ impl<'a> Builder<'a> {
                         Some(_) => self.tokens.partners[node.end as usize - 1],
                         None => node.end - 1,
                     };
-                    self.stamp(&mut out[first..], *from, self.tokens.get(last).end);
-                    *from = self.tokens.get(node.end - 1).end;
+                    self.stamp(
+                        &mut out[first..],
+                        start.take().unwrap_or(node.start),
+                        self.tokens.get(last).end,
+                    );
                 }
             }
         }
     }
 
-    fn stamp(&self, members: &mut [Member], from: u32, to: u32) {
+    /// Covers what is before the token `first`, back to the last one, and goes on to the byte `to`.
+    fn stamp(&self, members: &mut [Member], first: u32, to: u32) {
+        let from = first.checked_sub(1).map_or(0, |before| self.tokens.get(before).end);
         let bytes = &self.tokens.text[from as usize..to as usize];
         let fingerprint = crate::bytes::HASHER.hash_one(bytes);
         members.iter_mut().for_each(|member| member.fingerprint = fingerprint);

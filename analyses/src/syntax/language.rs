@@ -41,6 +41,8 @@ pub struct Lexis {
     pub string_prefixes: &'static str,
     /// Prefixes of strings that have no escapes and are fenced by `#`.
     pub raw_prefixes: &'static str,
+    /// Keywords that are the names of macros where a `!` follows, as in older editions.
+    pub macro_names: &'static str,
     /// Starts of comments that document the next member.
     pub docs: &'static [&'static str],
     /// Starts of comments that document the enclosing member or file.

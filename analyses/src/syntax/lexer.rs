@@ -215,8 +215,11 @@ impl<'a> Lexer<'a> {
     fn word(&self, first: u8, start: usize) -> Option<(Kind, usize)> {
         let end = self.word_end(start);
         let length = end - start;
+        let among = |list: &str| list.split(' ').any(|it| it.as_bytes() == &self.text[start..end]);
+        if self.byte(end) == b'!' && self.byte(end + 1) != b'=' && among(self.lexicon.lexis.macro_names) {
+            return Some((Kind::NAME, end));
+        }
         if length <= 2 && matches!(self.byte(end), b'"' | b'\'' | b'#') {
-            let among = |list: &str| list.split(' ').any(|it| it.as_bytes() == &self.text[start..end]);
             if among(self.lexicon.lexis.raw_prefixes) && self.byte(end) != b'\'' {
                 return self.raw(end);
             }

@@ -75,7 +75,15 @@ impl Parser {
     /// The tree of a whole file, from its real text: the slow, plain way.
     pub fn parse_whole(&mut self, tokens: &Tokens) -> Result<Tree, SyntaxError> {
         let starts: Vec<u32> = tokens.code.iter().map(|token| token.start).collect();
-        let tree = self.parse_text(tokens.text, &starts, None);
+        // The grammar knows these names only as keywords.
+        let mut text = tokens.text.to_vec();
+        for token in tokens.code.iter().filter(|token| token.kind == Kind::NAME) {
+            if self.language.lexis.macro_names.split(' ').any(|name| name.as_bytes() == tokens.bytes(*token))
+            {
+                text[token.start as usize] = b'x';
+            }
+        }
+        let tree = self.parse_text(&text, &starts, None);
         tree.map_err(|(index, cause)| tokens.error(index, cause))
     }
 

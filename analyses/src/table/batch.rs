@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Table, Type};
-use crate::bytes::{decode, encode};
+use crate::bytes::{pack, unpack};
 use crate::{Error, Result};
 
 /// A batch ends at this many rows or bytes of text. Parquet's bytes depend on where batches end.
@@ -92,14 +92,12 @@ impl Batch {
     }
 
     pub fn pack(&self) -> Vec<u8> {
-        zstd::bulk::compress(&encode(self), 1).expect("compressing in memory cannot fail")
+        pack(self)
     }
 
     /// The bytes may come from a peer, so all that the writers rely on is checked.
     pub fn unpack(table: &Table, bytes: &[u8]) -> Result<Self> {
-        let size = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0) as usize;
-        let batch: Self =
-            decode(&zstd::bulk::decompress(bytes, size.min(MAX_UNPACKED_BYTES)).map_err(Error::damaged)?)?;
+        let batch: Self = unpack(bytes, MAX_UNPACKED_BYTES)?;
         let kinds = |batch: &Self| batch.columns.iter().map(|column| column.is_text).collect::<Vec<_>>();
         let sound = batch.rows <= MAX_ROWS
             && kinds(&batch) == kinds(&Self::new(table))

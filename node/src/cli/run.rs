@@ -20,7 +20,7 @@ use serde_bytes::ByteBuf;
 use super::collect::{Source, Target, formats, unless_interrupted};
 use super::progress::Meter;
 use super::text::{count, print};
-use crate::cluster::embedded::{Embedded, Submission, scratch};
+use crate::cluster::embedded::{Embedded, Submission};
 use crate::control::client::Client;
 use crate::control::{Copies, Request};
 use crate::home::Home;
@@ -192,8 +192,8 @@ fn describe(spec: &Spec) -> Job {
 }
 
 async fn upload(home: &Home, client: &mut Client, opened: &Opened) -> Result<()> {
-    let scratch = scratch(home)?;
-    let files = git::pack(&opened.objects, &opened.input.history, scratch.0.path())?;
+    let scratch = home.scratch()?;
+    let files = git::pack(&opened.objects, &opened.input.history, scratch.path())?;
     let bundle = Bundle::describe(&files)?;
     if client.call(Request::Input(bundle.clone())).await? {
         for chunk in bundle.chunks() {

@@ -1,14 +1,13 @@
 //! A local run: a cluster of one, on a thread of the command, that opens no port.
 
-use std::fs::{self, File};
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use gleaner_analyses::Scratch;
 use gleaner_protocol::{Job, JobId, NodeId, Profile, Status};
-use tempfile::TempDir;
 
 use super::{Node, Setup};
 use crate::channel::Channel;
@@ -21,7 +20,7 @@ use crate::workers::pool::Dismiss;
 /// The node ends when its socket is closed. Dropping this waits for that, and deletes its store.
 pub struct Embedded {
     thread: Option<JoinHandle<()>>,
-    _store: (TempDir, File),
+    _store: Scratch,
 }
 
 pub struct Submission {
@@ -35,11 +34,11 @@ impl Embedded {
     /// Also gives the job's id, and a control socket.
     pub fn start(home: &Home, workers: u32, submission: Submission) -> Result<(Self, JobId, UnixStream)> {
         let settings = Settings::configured(home)?;
-        let store = scratch(home)?;
+        let store = home.scratch()?;
         let setup = Setup {
             id: NodeId(rand::random()),
             profile: Profile { name: settings.name(), workers, ..Profile::default() },
-            store: store.0.path().into(),
+            store: store.path().into(),
             cache: home.cache(),
             terms: settings.terms(workers, false),
             network: None,
@@ -79,27 +78,4 @@ async fn end(node: &Node, job: JobId) {
     node.until(|peer| peer.is_at_rest().then_some(())).await;
     _ = node.pool.send(Dismiss).await;
     node.change(|_, _| ()).await;
-}
-
-/// A folder on the local disk, for as long as its lock is held. Those of killed commands are deleted.
-pub fn scratch(home: &Home) -> Result<(TempDir, File)> {
-    home.prepare()?;
-    let folder = home.state.join("scratch");
-    make_scratch(&folder).with_context(|| format!("cannot write to {}", folder.display()))
-}
-
-fn make_scratch(folder: &Path) -> Result<(TempDir, File)> {
-    fs::create_dir_all(folder)?;
-    // With this lock, no command takes another's new folder for an abandoned one.
-    let guard = File::open(folder)?;
-    guard.lock()?;
-    for other in folder.read_dir()?.flatten() {
-        if File::open(other.path()).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            _ = fs::remove_dir_all(other.path());
-        }
-    }
-    let scratch = tempfile::tempdir_in(folder)?;
-    let lock = File::open(scratch.path())?;
-    lock.lock()?;
-    Ok((scratch, lock))
 }

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::io::BufReader;
 use gleaner_protocol::{Message, NodeId, WIRE_VERSION};
 use libp2p::core::upgrade::Version;
 use libp2p::identity::Keypair;
@@ -29,6 +30,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Enough for the largest result on a slow link. A dead node is noticed sooner, by its silence.
 const ANSWER_TIME: Duration = Duration::from_secs(600);
 
+/// Noise would ask the socket for 8 KiB at a time.
+const READ_BYTES: usize = 128 << 10;
+
 const IDLE_CONNECTION_TIME: Duration = Duration::from_secs(120);
 
 #[derive(NetworkBehaviour)]
@@ -44,7 +48,9 @@ pub fn build(secret: [u8; 32], multicast: bool) -> Result<Swarm<Behaviour>> {
     let (keys, secret) = (Keypair::generate_ed25519(), PreSharedKey::new(secret));
     let me = keys.public().to_peer_id();
     let transport = tcp::tokio::Transport::new(tcp::Config::new())
-        .and_then(move |socket, _| PnetConfig::new(secret).handshake(socket))
+        .and_then(move |socket, _| {
+            PnetConfig::new(secret).handshake(BufReader::with_capacity(READ_BYTES, socket))
+        })
         .upgrade(Version::V1)
         .authenticate(noise::Config::new(&keys)?)
         .multiplex(yamux::Config::default())

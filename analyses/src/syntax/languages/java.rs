@@ -19,6 +19,7 @@ pub static JAVA: Language = Language {
         scope_words: "class interface record",
         string_prefixes: "",
         raw_prefixes: "",
+        macro_names: "",
         docs: &["/**", "///"],
         inner_docs: &[],
         nested_comments: false,

@@ -18,6 +18,7 @@ pub static RUST: Language = Language {
         scope_words: "impl trait mod extern",
         string_prefixes: "b c",
         raw_prefixes: "r br cr",
+        macro_names: "try await",
         docs: &["///", "/**"],
         inner_docs: &["//!", "/*!"],
         nested_comments: true,

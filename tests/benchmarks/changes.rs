@@ -1,0 +1,79 @@
+//! `changes` on any repository.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use gleaner_tests::Node;
+
+use crate::lab;
+use crate::measure::{cost, medians, peak, report};
+
+const MINE: &str = "run changes repo --no-cache";
+const NODES: [&str; 4] = ["--workers 0", "--workers 1", "--workers 1", "--workers 1"];
+
+pub fn run(repository: &Path, extension: &str, runs: usize) {
+    let lab = lab();
+    std::os::unix::fs::symlink(repository.canonicalize().expect("give an absolute path"), lab.path("repo"))
+        .unwrap();
+    let [one, two] = ["0", "0,1"].map(|cores| lab.machine("alone").wrapped(&format!("taskset -c {cores}")));
+    let git = || {
+        let mut git = Command::new("taskset");
+        git.args(["-c", "0", "git", "log", "-p", "--no-merges", "--", &format!("*.{extension}")]);
+        cost(|| assert!(git.current_dir(repository).stdout(Stdio::null()).status().unwrap().success()))
+    };
+    let on_cluster = |work: &dyn Fn(&mut Vec<Node>)| {
+        let mut nodes = lab.cluster(&NODES);
+        let cost = cost(|| work(&mut nodes));
+        assert!(lab.result("cluster").has_tables_of(&lab.result("parquet")));
+        nodes.into_iter().for_each(|node| std::fs::remove_dir_all(node.kill().home).unwrap());
+        cost
+    };
+    let [git, parquet, csv, jsonl, both, cluster, killed] = medians(
+        runs,
+        [
+            &git,
+            &|| cost(|| _ = one.run(&format!("{MINE} -o parquet")).ok()),
+            &|| cost(|| _ = one.run(&format!("{MINE} -o csv --format csv")).ok()),
+            &|| cost(|| _ = one.run(&format!("{MINE} -o jsonl --format jsonl")).ok()),
+            &|| cost(|| _ = two.run(&format!("{MINE} -o parquet")).ok()),
+            &|| on_cluster(&|nodes| _ = nodes[0].run(&format!("{MINE} -o cluster")).ok()),
+            &|| {
+                on_cluster(&|nodes| {
+                    let job = nodes[0].submit("changes repo --no-cache");
+                    let half_done = |tasks: &serde_json::Value| {
+                        tasks["done"].as_u64().map(|done| 2 * done) >= tasks["total"].as_u64()
+                    };
+                    nodes[0].await_job(&job, |job| job["stage"] == job["stages"] && half_done(&job["tasks"]));
+                    std::fs::remove_dir_all(nodes.pop().unwrap().kill().home).unwrap();
+                    nodes[1].run(&format!("collect {job} -o cluster")).ok();
+                })
+            },
+        ],
+    );
+    report("git log -p, one core", git.seconds, "s", String::new());
+    for (format, cost) in [("Parquet", parquet), ("CSV", csv), ("JSON Lines", jsonl)] {
+        report(
+            &format!("one core, {format}"),
+            cost.seconds,
+            "s",
+            format!("{:.2}x git", cost.seconds / git.seconds),
+        );
+    }
+    report("two cores", both.seconds, "s", format!("{:.2}x as fast as one", parquet.seconds / both.seconds));
+    report("two cores, CPU", both.cpu_seconds, "s", String::new());
+    report(
+        "four nodes, CPU",
+        cluster.cpu_seconds,
+        "s",
+        format!("{:.2}x local", cluster.cpu_seconds / both.cpu_seconds),
+    );
+    report("four nodes", cluster.seconds, "s", "the same bytes".into());
+    report("four nodes, one killed", killed.seconds, "s", "the same bytes".into());
+    for (cores, machine) in [("one core", &one), ("two cores", &two)] {
+        let mib = peak(machine.spawn(&format!("{MINE} -o parquet")), |each| each.iter().sum());
+        report(&format!("{cores}, memory of all processes"), mib, "MiB", String::new());
+    }
+    two.run("run changes repo -o parquet").ok();
+    let [cached] = medians(runs, [&|| cost(|| _ = two.run("run changes repo -o parquet").ok())]);
+    report("two cores, all from the cache", cached.seconds, "s", String::new());
+}

@@ -1,0 +1,48 @@
+//! Clocks and gauges.
+
+use std::time::{Duration, Instant};
+
+use gleaner_tests::Running;
+use gleaner_tests::processes::{cpu_seconds, descendants, resident_mib};
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub seconds: f64,
+    /// Of all processes that this one has started, nodes too.
+    pub cpu_seconds: f64,
+}
+
+pub fn cost(work: impl FnOnce()) -> Cost {
+    let (cpu, started) = (cpu_seconds(), Instant::now());
+    work();
+    Cost { seconds: started.elapsed().as_secs_f64(), cpu_seconds: cpu_seconds() - cpu }
+}
+
+/// Runs the contenders in turn, so that a change in the machine's speed hits all alike.
+pub fn medians<const N: usize>(runs: usize, contenders: [&dyn Fn() -> Cost; N]) -> [Cost; N] {
+    let rounds: Vec<_> = (0..runs).map(|_| contenders.map(|contender| contender())).collect();
+    let median = |at: usize, figure: fn(Cost) -> f64| {
+        let mut figures: Vec<_> = rounds.iter().map(|round| figure(round[at])).collect();
+        figures.sort_by(f64::total_cmp);
+        figures[runs / 2]
+    };
+    std::array::from_fn(|at| Cost {
+        seconds: median(at, |it| it.seconds),
+        cpu_seconds: median(at, |it| it.cpu_seconds),
+    })
+}
+
+/// The highest that `gauge` reads while the command runs. It is given each process's memory in MiB.
+pub fn peak(mut command: Running, gauge: fn(Vec<f64>) -> f64) -> f64 {
+    let mut peak = 0.0_f64;
+    while !command.has_ended() {
+        peak = peak.max(gauge(descendants(std::process::id()).into_iter().map(resident_mib).collect()));
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    command.wait().ok();
+    peak
+}
+
+pub fn report(what: &str, figure: f64, unit: &str, comparison: String) {
+    println!("{what:44} {figure:9.2} {unit:4} {comparison}");
+}
