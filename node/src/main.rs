@@ -7,6 +7,7 @@ mod control;
 mod home;
 mod invite;
 mod manifest;
+mod memory;
 mod network;
 mod outcome;
 mod process;
@@ -19,10 +20,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    memory::configure();
     // A dead node is safe. One that has lost an actor and keeps its heartbeat is not.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

@@ -21,7 +21,7 @@ pub fn configure() {
         opts::strict_hash_verification(false);
         // Each tree is read twice, as a commit's and as its child's parent's.
         _ = opts::set_cache_object_limit(ObjectType::Tree, 1 << 20);
-        _ = opts::set_cache_max_size(16 << 20);
+        _ = opts::set_cache_max_size(4 << 20);
         _ = opts::set_extensions(&["partialclone"]);
         // Nothing that a repository configures is ever run, so another user's is safe to read.
         _ = opts::set_verify_owner_validation(false);

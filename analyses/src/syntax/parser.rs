@@ -17,7 +17,7 @@ use super::tree::{Context, Entry, Nodes, Tree};
 use super::{Cause, MAX_DEPTH, SyntaxError};
 
 /// The memory for shapes, in bytes; when it is full they are all forgotten.
-const SHAPE_BYTES: usize = 48 << 20;
+const SHAPE_BYTES: usize = 24 << 20;
 
 /// Parser steps allowed for each byte. Sound code needs about one; hopeless code needs thousands.
 const STEPS_PER_BYTE: usize = 50;

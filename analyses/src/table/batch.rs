@@ -7,8 +7,8 @@ use crate::bytes::{pack, unpack};
 use crate::{Error, Result};
 
 /// A batch ends at this many rows or bytes of text. Parquet's bytes depend on where batches end.
-const MAX_ROWS: u32 = 8_192;
-const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_ROWS: u32 = 2_048;
+const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// Far above any batch that was cut as above, its last row included.
 const MAX_UNPACKED_BYTES: usize = 256 << 20;

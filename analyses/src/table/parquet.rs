@@ -15,7 +15,7 @@ use super::batch::Column;
 use super::{Batch, Cell, Table, Type, Writer};
 
 /// A row group is held in memory until it has this many bytes.
-const ROW_GROUP_BYTES: usize = 16 << 20;
+const ROW_GROUP_BYTES: usize = 8 << 20;
 
 pub struct Parquet {
     table: &'static Table,

@@ -48,6 +48,7 @@ impl Actor for Pool {
 
     fn started(&mut self, context: &mut Context<Self>) {
         context.run_interval(IDLE_TIME / 2, |pool, _| {
+            crate::memory::release();
             for (_, worker) in pool.idle.extract_if(.., |(since, _)| since.elapsed() > IDLE_TIME) {
                 actix::spawn(worker.dismiss());
             }
