@@ -48,6 +48,20 @@ pub enum Error {
     File { path: PathBuf, cause: io::Error },
     #[error("there is no table `{name}`. The tables of this analysis are: {known}")]
     UnknownTable { name: String, known: String },
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}. Fix the pattern")]
+    Glob(#[from] globset::Error),
+    #[error("{0} became shorter while it was being read. Run the job again")]
+    Changed(PathBuf),
+    #[error("the path {0:?} leads out of its folder, or into git's own files")]
+    UnsafePath(String),
+    #[error("there is no program `{0}`")]
+    NoProgram(String),
+    #[error(transparent)]
+    Unreadable(#[from] crate::git::Unreadable),
     #[error("stored data cannot be read: {0}")]
     Damaged(String),
     #[error("{}", .0.message())]

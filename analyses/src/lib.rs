@@ -1,21 +1,26 @@
 //! Gleaner's analyses: plan an input into tasks, run one task, and write the results as tables.
 //!
-//! An [`Analysis`](task::Analysis) is a chain of stages. Each [`Task`](task::Task) gives an
+//! An [`Analysis`](analysis::Analysis) is a chain of stages. Each [`Task`](task::Task) gives an
 //! [`Output`](output::Output): rows, and numbered parts that become the next stage's tasks. A
 //! [`Folder`](folder::Folder) turns outputs into files. Nothing here knows of peers or leases.
 
 #[macro_use]
 mod named;
 
+pub mod analysis;
+pub mod authors;
 mod bytes;
 pub mod changes;
 mod error;
+pub mod exec;
 pub mod folder;
 pub mod git;
+pub mod group;
 pub mod input;
+pub mod layout;
 pub mod output;
 mod pairing;
-mod scratch;
+pub mod scratch;
 mod similarity;
 mod source;
 pub mod spec;

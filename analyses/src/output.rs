@@ -1,26 +1,42 @@
 //! What a task gives: rows, and parts for the next stage.
 
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::bytes::{decode, encode, pack};
-use crate::git::{ObjectId, Unreadable};
+use crate::git::{Gap, ObjectId, Unreadable};
+use crate::group::{Entry, Group};
 use crate::table::{Batch, Cell, PROBLEMS, Table};
-use crate::task::Task;
+use crate::task::{ATTACHMENT, Host};
 use crate::{Error, Result};
+
+/// Files with more content than this are not held in memory.
+const INLINE_BYTES: u64 = 1 << 20;
 
 /// The version of the stored form of an [`Output`].
 const FORMAT: u32 = 1;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Output {
     format: u32,
     /// How many items failed.
     pub failed: u32,
     /// False if another try, or another copy of the input, may give more.
     pub cacheable: bool,
-    /// The parts of one input that have one number make up a task of the next stage.
+    /// The parts of one share that have one number make up a task of the next stage.
     pub parts: Vec<(u32, ByteBuf)>,
+    /// That task needs no share, and gets the parts with its number from all.
+    pub parts_are_free: bool,
+    /// For the result's folder of files.
+    pub(crate) files: Group,
+    /// Their contents, unless those are attached.
+    pub(crate) data: ByteBuf,
+    /// The contents were left in [`ATTACHMENT`].
+    pub has_attachment: bool,
     /// Compressed batches, each with the name of its table.
     batches: Vec<(String, ByteBuf)>,
 }
@@ -47,17 +63,20 @@ impl Output {
 }
 
 /// A row of `problems`.
+#[derive(Default)]
 pub struct Problem<'a> {
     /// Otherwise a documented rule skipped the item.
     failed: bool,
     reason: String,
+    item: Option<&'a str>,
+    project: Option<&'a str>,
     commit: Option<ObjectId>,
     path: Option<&'a [u8]>,
 }
 
 impl<'a> Problem<'a> {
     pub fn skipped(reason: impl ToString) -> Self {
-        Self { failed: false, reason: reason.to_string(), commit: None, path: None }
+        Self { reason: reason.to_string(), ..Self::default() }
     }
 
     pub fn failed(reason: impl ToString) -> Self {
@@ -66,7 +85,21 @@ impl<'a> Problem<'a> {
 
     /// An empty path is none.
     pub fn at(self, commit: ObjectId, path: &'a [u8]) -> Self {
-        Self { commit: Some(commit), path: Some(path).filter(|path| !path.is_empty()), ..self }
+        self.within(Some(commit), Some(path).filter(|path| !path.is_empty()))
+    }
+
+    pub fn within(self, commit: Option<ObjectId>, path: Option<&'a [u8]>) -> Self {
+        Self { commit, path, ..self }
+    }
+
+    /// In the place of the task's project.
+    pub fn of(self, project: &'a str) -> Self {
+        Self { project: Some(project), ..self }
+    }
+
+    /// In the place of a name made of project, commit and path.
+    pub fn called(self, item: &'a str) -> Self {
+        Self { item: Some(item), ..self }
     }
 }
 
@@ -76,27 +109,67 @@ impl From<Unreadable> for Problem<'_> {
     }
 }
 
+impl From<(ObjectId, Gap)> for Problem<'_> {
+    fn from((commit, gap): (ObjectId, Gap)) -> Self {
+        let edge = "the edge of a shallow clone: the parent is absent. `git fetch --unshallow` brings it";
+        if let Gap::Unreadable(cause) = gap { cause.into() } else { Self::skipped(edge) }.at(commit, b"")
+    }
+}
+
 /// Takes what a running task finds.
 pub struct Sink<'a> {
-    task: &'a Task,
+    project: &'a str,
+    tables: &'a [String],
     output: Output,
     open: Vec<(&'static Table, Batch)>,
     items: u32,
-    enter: Box<dyn FnMut(u32) -> Option<String> + 'a>,
+    /// The process and scratch folder of a task that really runs.
+    place: Option<(&'a dyn Host, &'a Path)>,
+    attachment: Option<File>,
 }
 
 impl<'a> Sink<'a> {
-    pub(crate) fn new(task: &'a Task, enter: Box<dyn FnMut(u32) -> Option<String> + 'a>) -> Self {
-        let output =
-            Output { format: FORMAT, failed: 0, cacheable: true, parts: Vec::new(), batches: Vec::new() };
-        Self { task, output, open: Vec::new(), items: 0, enter }
+    pub(crate) fn new(project: &'a str, tables: &'a [String]) -> Self {
+        let output = Output { format: FORMAT, ..Output::default() };
+        Self { project, tables, output, open: Vec::new(), items: 0, place: None, attachment: None }
+    }
+
+    pub(crate) fn at(self, host: &'a dyn Host, scratch: &'a Path) -> Self {
+        Self { place: Some((host, scratch)), ..self }
     }
 
     /// Announces work on an item. If that crashed before, it is reported, and this returns false.
     pub fn enter(&mut self, commit: ObjectId, path: &[u8]) -> bool {
         self.items += 1;
-        let reason = (self.enter)(self.items);
+        let reason = self.place.and_then(|(host, _)| host.enter(self.items));
         reason.map(|reason| self.problem(Problem::failed(reason).at(commit, path))).is_none()
+    }
+
+    /// Adds a file to the result's folder of files.
+    pub fn file(&mut self, entry: Entry, content: impl Read) -> Result<()> {
+        let (Output { files, data, .. }, size) = (&mut self.output, entry.size);
+        files.push(entry);
+        let path = self.place.map(|(_, scratch)| scratch.join(ATTACHMENT)).unwrap_or_default();
+        if files.size() > INLINE_BYTES && self.attachment.is_none() {
+            self.attachment
+                .insert(crate::scratch::create(&path)?)
+                .write_all(&std::mem::take(data))
+                .map_err(Error::file(&path))?;
+        }
+        let copied = match &mut self.attachment {
+            Some(file) => io::copy(&mut content.take(size), file),
+            None => io::copy(&mut content.take(size), &mut **data),
+        };
+        if copied.map_err(Error::file(&path))? == size { Ok(()) } else { Err(Error::Changed(path)) }
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.output.files.files.len()
+    }
+
+    /// Says that the tasks which get this one's parts need no share.
+    pub fn free_parts(&mut self) {
+        self.output.parts_are_free = true;
     }
 
     /// Sends `part` to the task with this number in the next stage.
@@ -105,7 +178,7 @@ impl<'a> Sink<'a> {
     }
 
     pub fn keeps(&self, table: &Table) -> bool {
-        self.task.tables.iter().any(|name| name == table.name)
+        self.tables.iter().any(|name| name == table.name)
     }
 
     pub fn row(&mut self, table: &'static Table, cells: &[Cell]) {
@@ -122,18 +195,15 @@ impl<'a> Sink<'a> {
 
     pub fn problem(&mut self, problem: Problem) {
         self.output.failed += u32::from(problem.failed);
-        let project = self.task.project.as_str();
+        let project = Some(problem.project.unwrap_or(self.project)).filter(|project| !project.is_empty());
         let commit = problem.commit.map(|id| id.to_string());
         let path = problem.path.map(String::from_utf8_lossy);
-        let item = [Some(project), commit.as_deref(), path.as_deref()]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(":");
+        let item =
+            [project, commit.as_deref(), path.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(":");
         let kind = if problem.failed { "failed" } else { "skipped" };
         let cells = [
-            Some(&*item),
-            Some(project),
+            Some(problem.item.unwrap_or(&item)),
+            project,
             commit.as_deref(),
             path.as_deref(),
             Some(kind),
@@ -147,7 +217,12 @@ impl<'a> Sink<'a> {
         for (table, batch) in std::mem::take(&mut self.open) {
             self.store(table, &batch);
         }
-        Output { cacheable: whole && self.output.failed == 0, ..self.output }
+        let has_attachment = self.attachment.is_some();
+        Output {
+            cacheable: whole && self.output.failed == 0 && !has_attachment,
+            has_attachment,
+            ..self.output
+        }
     }
 
     fn store(&mut self, table: &Table, batch: &Batch) {

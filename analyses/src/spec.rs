@@ -3,39 +3,57 @@
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::analysis::Analysis;
 use crate::bytes::{decode, encode, pack};
 use crate::input::Input;
+use crate::layout::Layout;
+use crate::output::Output;
 use crate::table::{PROBLEMS, Table};
-use crate::task::{Analysis, Task};
-use crate::{Error, Result, changes};
+use crate::task::Task;
+use crate::{Error, Result, authors, changes, exec};
 
 /// An analysis, with the options that are its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "analysis", content = "options")]
 pub enum Options {
+    Authors,
     Changes(changes::Options),
+    Exec(Box<exec::Options>),
 }
 
 impl Options {
     pub fn analysis(&self) -> Box<dyn Analysis> {
         match self {
+            Self::Authors => Box::new(authors::Authors),
             Self::Changes(options) => Box::new(changes::Changes::new(options.clone())),
+            Self::Exec(options) => Box::new(exec::Exec::new((**options).clone())),
         }
+    }
+
+    /// If it runs a program of the user's, which may not be pure.
+    pub fn tool(&self) -> Option<&exec::Options> {
+        if let Self::Exec(options) = self { Some(options) } else { None }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Spec {
     pub options: Options,
-    /// The names of the tables to keep; `problems` is always the last.
+    /// The names of the tables to write; `problems` is always the last.
     pub tables: Vec<String>,
+    /// Those, and the ones that only the merger reads.
+    computed: Vec<String>,
     pub inputs: Vec<Input>,
+    /// The problems that the submitter found.
+    pub preface: Option<Output>,
 }
 
 impl Spec {
-    /// Keeps the tables that are `wanted`, or all if none is named.
-    pub fn new(options: Options, wanted: &[String], inputs: Vec<Input>) -> Result<Self> {
-        let known: Vec<_> = all_tables(&options).map(|table| table.name).collect();
+    /// Keeps the tables that are `wanted`, or all if none is named. It has no inputs yet.
+    pub fn new(options: Options, wanted: &[String]) -> Result<Self> {
+        let own = all_tables(&options).map(|table| table.name);
+        let known: Vec<_> =
+            options.tool().and_then(|tool| tool.table.as_deref()).into_iter().chain(own).collect();
         if let Some(name) = wanted.iter().find(|name| !known.iter().any(|it| it.eq_ignore_ascii_case(name))) {
             return Err(Error::UnknownTable { name: name.clone(), known: known.join(", ") });
         }
@@ -44,25 +62,38 @@ impl Spec {
                 || *name == PROBLEMS.name
                 || wanted.iter().any(|it| it.eq_ignore_ascii_case(name))
         };
-        Ok(Self { options, tables: known.into_iter().filter(keeps).map(String::from).collect(), inputs })
+        let tables: Vec<_> = known.into_iter().filter(keeps).map(String::from).collect();
+        let merged = options.analysis().merged_tables().into_iter().map(|table| table.name.into());
+        let computed = tables.iter().cloned().chain(merged).collect();
+        Ok(Self { options, tables, computed, inputs: Vec::new(), preface: None })
+    }
+
+    /// Takes from `layout` what a collector needs.
+    pub fn adopt(&mut self, layout: &mut Layout) {
+        (self.inputs, self.preface) = (std::mem::take(&mut layout.inputs), layout.preface.take());
     }
 
     pub fn kept_tables(&self) -> impl Iterator<Item = &'static Table> {
         all_tables(&self.options).filter(|table| self.tables.iter().any(|name| name == table.name))
     }
 
-    /// A task for the input at `index`. The first stage has one for each input, and needs no parts.
-    pub fn task(&self, stage: u32, index: u32, parts: Vec<ByteBuf>) -> Result<Task> {
-        let input =
-            self.inputs.get(index as usize).ok_or(Error::damaged("a task names no input of its job"))?;
-        Ok(Task {
+    /// A task that needs this share. The parts are to be added, unless it is of the first stage.
+    pub fn task(&self, stage: u32, share: Option<u32>) -> Task {
+        let input = share.and_then(|index| self.inputs.get(index as usize)).filter(|it| it.history.is_some());
+        let history = input.and_then(|input| input.history.as_ref());
+        Task {
             options: self.options.clone(),
-            tables: self.tables.clone(),
+            tables: self.computed.clone(),
             stage,
-            project: input.project.clone(),
-            sha256: input.history.is_sha256(),
-            parts: if stage == 0 { vec![ByteBuf::from(pack(&input.history))] } else { parts },
-        })
+            project: input.map(|input| input.project.clone()).unwrap_or_default(),
+            sha256: history.is_some_and(|history| history.is_sha256()),
+            parts: history
+                .filter(|_| stage == 0)
+                .map(|history| ByteBuf::from(pack(history)))
+                .into_iter()
+                .collect(),
+            spilled: 0,
+        }
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -75,5 +106,5 @@ impl Spec {
 }
 
 fn all_tables(options: &Options) -> impl Iterator<Item = &'static Table> + use<> {
-    options.analysis().tables().iter().copied().chain([&PROBLEMS])
+    options.analysis().tables().into_iter().chain([&PROBLEMS])
 }

@@ -1,65 +1,119 @@
-//! One task, and what an analysis must provide to run it.
+//! One task, where it runs, and the loop that runs one after another.
 
+use std::io::BufReader;
+use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::Result;
-use crate::bytes::{encode, unpack};
+use crate::analysis::Analysis;
+use crate::bytes::unpack;
 use crate::git::Objects;
 use crate::output::{Output, Problem, Sink};
 use crate::spec::Options;
-use crate::table::Table;
+use crate::{Error, Result};
 
 /// Tasks recurse as deeply as the source nests: run them on a thread with this much stack.
 pub const STACK_BYTES: usize = 256 << 20;
 
 const MAX_PART_BYTES: usize = 1 << 30;
 
-pub trait Analysis {
-    fn name(&self) -> &'static str;
+/// In the scratch folder: the parts that did not fit in memory, as MessagePack values one after another.
+pub const SPILLED_PARTS: &str = "parts";
 
-    /// All but `problems`, which every analysis has.
-    fn tables(&self) -> &'static [&'static Table];
+/// In the scratch folder: the content of an output's files, if that is too much to go inside it.
+pub const ATTACHMENT: &str = "attachment";
 
-    /// What each stage does, in words for a progress bar.
-    fn stages(&self) -> &'static [&'static str];
-
-    /// Must be a pure function of `task` and the objects: `self` may hold only caches.
-    fn run(&mut self, task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()>;
-}
-
-/// All that decides an output.
-#[derive(Debug, Serialize, Deserialize)]
+/// All that decides the output of a built-in analysis.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub options: Options,
     pub tables: Vec<String>,
     pub stage: u32,
     pub project: String,
     pub sha256: bool,
-    /// What the last stage's tasks sent to this one, in their order.
+    /// What the last stage's tasks sent to this one, in their order. In the first stage, the history.
     pub parts: Vec<ByteBuf>,
+    /// So many more follow in [`SPILLED_PARTS`].
+    pub spilled: usize,
+}
+
+/// Where a task runs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Site {
+    /// Its place in its stage.
+    pub index: u32,
+    pub node: String,
+    /// The folders of the shares that it needs, and of the one that all tasks need.
+    pub shares: Vec<PathBuf>,
+    pub common: Option<PathBuf>,
+    /// The run is local: shares are where the user has them, and tools get the user's environment.
+    pub in_place: bool,
+    /// It belongs to the worker, and stays from task to task.
+    pub scratch: PathBuf,
+}
+
+/// The process around a task.
+pub trait Host {
+    /// Is told the number of each item before work on it starts, so that a crash can be traced to it.
+    /// If it returns a reason, the item is reported as failed instead.
+    fn enter(&self, item: u32) -> Option<String>;
+
+    /// Becomes readable when a running tool is to be stopped.
+    fn alarm(&self) -> BorrowedFd<'_>;
+
+    /// Why the alarm went off.
+    fn reason(&self) -> String;
+}
+
+/// What a running task can reach.
+pub struct Context<'a> {
+    pub task: &'a Task,
+    pub site: &'a Site,
+    pub host: &'a dyn Host,
+    objects: Option<&'a Objects>,
+}
+
+impl Context<'_> {
+    pub fn parts<T: DeserializeOwned>(&self) -> impl Iterator<Item = Result<T>> {
+        let (path, mut file) = (self.site.scratch.join(SPILLED_PARTS), None);
+        let spilled = (0..self.task.spilled).map(move |_| {
+            if file.is_none() {
+                file = Some(BufReader::new(std::fs::File::open(&path).map_err(Error::file(&path))?));
+            }
+            let part: ByteBuf =
+                rmp_serde::from_read(file.as_mut().expect("opened above")).map_err(Error::damaged)?;
+            unpack(&part, MAX_PART_BYTES)
+        });
+        self.task.parts.iter().map(|part| unpack(part, MAX_PART_BYTES)).chain(spilled)
+    }
+
+    /// Those of the task's repository.
+    pub fn objects(&self) -> Result<&Objects> {
+        self.objects.ok_or(Error::damaged("a task lacks its repository"))
+    }
 }
 
 impl Task {
-    pub fn parts<T: DeserializeOwned>(&self) -> impl Iterator<Item = Result<T>> {
-        self.parts.iter().map(|part| unpack(part, MAX_PART_BYTES))
-    }
-
-    /// Equal for tasks that give equal outputs, in whatever job.
-    pub fn cache_key(&self) -> [u8; 32] {
+    /// Equal for tasks that give equal outputs, in whatever job. It may read the task's shares.
+    pub fn cache_key(&self, site: &Site) -> Option<[u8; 32]> {
+        let identity = self.options.analysis().identity(self, site).filter(|_| self.spilled == 0)?;
         let mut hasher = blake3::Hasher::new_derive_key("gleaner task cache");
-        hasher.update(crate::ENGINE.as_bytes()).update(&encode(self)).finalize().into()
+        Some(hasher.update(crate::ENGINE.as_bytes()).update(&identity).finalize().into())
     }
 
-    /// The output of a task that could not be run at all.
-    pub fn failure(&self, reason: &str) -> Output {
-        let mut sink = Sink::new(self, Box::new(|_| None));
-        let stage = self.options.analysis().stages().get(self.stage as usize).copied().unwrap_or_default();
-        sink.problem(Problem::failed(format!("a task ({stage}) failed as a whole: {reason}")));
+    /// The output of a task that could not be run at all. It may read the task's shares.
+    pub fn failure(&self, site: &Site, reason: &str) -> Output {
+        let mut sink = Sink::new(&self.project, &self.tables);
+        self.options.analysis().give_up(self, site, reason, &mut sink);
         sink.finish(false)
+    }
+
+    pub(crate) fn failed_as_a_whole(&self, reason: &str) -> Problem<'static> {
+        let stage = self.options.analysis().stages().get(self.stage as usize).copied().unwrap_or_default();
+        Problem::failed(format!("a task ({stage}) failed as a whole: {reason}"))
     }
 }
 
@@ -71,27 +125,27 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// `enter` is told the number of each item before work on it starts, so that a crash can be
-    /// traced to it. If it returns a reason, the item is reported as failed instead.
-    pub fn run(&mut self, task: &Task, objects: &Path, enter: impl FnMut(u32) -> Option<String>) -> Output {
-        let mut sink = Sink::new(task, Box::new(enter));
-        match self.try_run(task, objects, &mut sink) {
+    pub fn run(&mut self, task: &Task, site: &Site, host: &dyn Host) -> Output {
+        let mut sink = Sink::new(&task.project, &task.tables).at(host, &site.scratch);
+        match self.try_run(task, site, host, &mut sink) {
             Ok(whole) => sink.finish(whole),
-            Err(error) => task.failure(&error.to_string()),
+            Err(error) => task.failure(site, &error.to_string()),
         }
     }
 
     /// Returns whether every object that the task asked for was there.
-    fn try_run(&mut self, task: &Task, folder: &Path, sink: &mut Sink) -> Result<bool> {
+    fn try_run(&mut self, task: &Task, site: &Site, host: &dyn Host, sink: &mut Sink) -> Result<bool> {
         self.analysis.take_if(|(options, _)| *options != task.options);
         let (_, analysis) =
             self.analysis.get_or_insert_with(|| (task.options.clone(), task.options.analysis()));
-        let objects = match self.objects.take() {
-            Some((known, objects)) if known == folder => objects,
-            _ => Objects::open(folder, task.sha256)?,
-        };
-        let (_, objects) = self.objects.insert((folder.into(), objects));
-        analysis.run(task, objects, sink)?;
-        Ok(!objects.take_missed())
+        let folder: Option<&Path> =
+            site.shares.first().filter(|_| analysis.reads_git()).map(|it| it.as_ref());
+        self.objects.take_if(|(known, _)| Some(known.as_path()) != folder);
+        if let (None, Some(folder)) = (&self.objects, folder) {
+            self.objects = Some((folder.into(), Objects::open(folder, task.sha256)?));
+        }
+        let objects = self.objects.as_ref().map(|(_, objects)| objects);
+        analysis.run(&Context { task, site, host, objects }, sink)?;
+        Ok(!objects.is_some_and(Objects::take_missed))
     }
 }

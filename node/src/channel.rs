@@ -7,19 +7,28 @@ use std::io::{self, Read, Write};
 use gleaner_protocol::decode;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 
 use crate::outcome::MAX_BYTES;
 
 /// Leaves room for what goes around the largest result.
 pub const MAX_MESSAGE_BYTES: usize = MAX_BYTES + (16 << 20);
 
-pub struct Channel(BufReader<UnixStream>);
+pub struct Channel {
+    pub sender: Sender,
+    pub receiver: Receiver,
+}
+
+pub struct Sender(OwnedWriteHalf);
+
+pub struct Receiver(BufReader<OwnedReadHalf>);
 
 impl Channel {
     pub fn new(stream: UnixStream) -> Self {
-        Self(BufReader::new(stream))
+        let (reader, writer) = stream.into_split();
+        Self { sender: Sender(writer), receiver: Receiver(BufReader::new(reader)) }
     }
 
     pub fn adopt(stream: std::os::unix::net::UnixStream) -> io::Result<Self> {
@@ -28,19 +37,39 @@ impl Channel {
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        self.sender.send(message).await
+    }
+
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        self.receiver.receive().await
+    }
+}
+
+impl Sender {
+    pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
         self.0.write_all(&frame(message)?).await
     }
 
+    pub async fn close(&mut self) {
+        _ = self.0.shutdown().await;
+    }
+}
+
+impl Receiver {
     /// If this is dropped midway, the channel is of no more use.
     pub async fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {
-        let mut bytes = vec![0; checked(self.0.read_u32_le().await? as usize)?];
+        self.receive_within(MAX_MESSAGE_BYTES).await
+    }
+
+    pub async fn receive_within<T: DeserializeOwned>(&mut self, limit: usize) -> io::Result<T> {
+        let mut bytes = vec![0; checked(self.0.read_u32_le().await? as usize, limit)?];
         self.0.read_exact(&mut bytes).await?;
         decode(&bytes).map_err(io::Error::other)
     }
 
     /// Ends when the other side says anything, or hangs up. Nothing is lost if it is dropped.
     pub async fn stirred(&mut self) {
-        _ = tokio::io::AsyncBufReadExt::fill_buf(&mut self.0).await;
+        _ = self.0.fill_buf().await;
     }
 }
 
@@ -52,22 +81,23 @@ pub fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> 
 pub fn receive<T: DeserializeOwned>(mut stream: impl Read) -> io::Result<T> {
     let mut length = [0; 4];
     stream.read_exact(&mut length)?;
-    let mut bytes = vec![0; checked(u32::from_le_bytes(length) as usize)?];
+    let mut bytes = vec![0; checked(u32::from_le_bytes(length) as usize, MAX_MESSAGE_BYTES)?];
     stream.read_exact(&mut bytes)?;
     decode(&bytes).map_err(io::Error::other)
 }
 
 fn frame(message: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; 4];
+    let mut bytes = Vec::with_capacity(1024);
+    bytes.extend([0; 4]);
     rmp_serde::encode::write_named(&mut bytes, message).map_err(io::Error::other)?;
-    let length = checked(bytes.len() - 4)? as u32;
+    let length = checked(bytes.len() - 4, MAX_MESSAGE_BYTES)? as u32;
     bytes[..4].copy_from_slice(&length.to_le_bytes());
     Ok(bytes)
 }
 
-fn checked(length: usize) -> io::Result<usize> {
-    if length > MAX_MESSAGE_BYTES {
-        let cause = format!("it has {length} bytes, past the limit of {MAX_BYTES}");
+fn checked(length: usize, limit: usize) -> io::Result<usize> {
+    if length > limit {
+        let cause = format!("it has {length} bytes, past the limit of {limit}");
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     Ok(length)

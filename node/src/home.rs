@@ -15,6 +15,8 @@ use gleaner_analyses::Scratch;
 use crate::invite::Invite;
 
 pub const HOME_VARIABLE: &str = "GLEANER_HOME";
+pub const STATE_VARIABLE: &str = "GLEANER_STATE";
+const SOCKET_VARIABLE: &str = "GLEANER_SOCKET";
 
 /// What `statfs` calls NFS, SMB, SMB2, CIFS, the two kinds of AFS, Ceph, Lustre, GPFS and BeeGFS.
 const NETWORK_FILE_SYSTEMS: [u32; 10] = [
@@ -34,13 +36,27 @@ const NETWORK_FILE_SYSTEMS: [u32; 10] = [
 pub struct Home {
     pub config: PathBuf,
     pub state: PathBuf,
+    /// The user has not chosen it.
+    pub is_usual: bool,
+}
+
+/// Where a node that is shared among a machine's users listens for them.
+pub fn shared_socket() -> PathBuf {
+    variable(SOCKET_VARIABLE).unwrap_or("/run/gleaner/control".into())
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::path::absolute(std::env::var_os(name)?).ok()
 }
 
 impl Home {
     pub fn find() -> Result<Self> {
-        if let Some(folder) = std::env::var_os(HOME_VARIABLE).filter(|folder| !folder.is_empty()) {
-            let config = std::path::absolute(folder)?;
-            return Ok(Self { state: config.join("state"), config });
+        if let Some(config) = variable(HOME_VARIABLE) {
+            return Ok(Self {
+                state: variable(STATE_VARIABLE).unwrap_or(config.join("state")),
+                config,
+                is_usual: false,
+            });
         }
         let config =
             dirs::config_dir().with_context(|| format!("you have no home folder. Set {HOME_VARIABLE}"))?;
@@ -48,7 +64,11 @@ impl Home {
             Some(folder) => folder.join("gleaner"),
             None => format!("/var/tmp/gleaner-{}", rustix::process::geteuid().as_raw()).into(),
         };
-        Ok(Self { config: config.join("gleaner"), state })
+        Ok(Self {
+            config: config.join("gleaner"),
+            state: variable(STATE_VARIABLE).unwrap_or(state),
+            is_usual: true,
+        })
     }
 
     /// Makes the state folder, for this user alone.
@@ -118,8 +138,14 @@ impl Home {
         self.state.join("node.log")
     }
 
-    fn secret(&self) -> PathBuf {
-        self.config.join("secret")
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+
+    /// systemd hands a service its secret in a folder of its own.
+    pub fn secret(&self) -> PathBuf {
+        let handed = variable("CREDENTIALS_DIRECTORY").map(|folder| folder.join("gleaner-secret"));
+        handed.filter(|path| path.exists()).unwrap_or(self.config.join("secret"))
     }
 
     /// The invite with which this user last founded or joined a cluster.
@@ -150,12 +176,12 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 }
 
 /// Replaces a file at one stroke. Only this user can read the new one.
-pub fn write_private(path: &Path, text: &str) -> Result<()> {
+pub fn write_private(path: &Path, content: &(impl AsRef<[u8]> + ?Sized)) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        draft.write_all(text.as_bytes())?;
+        draft.write_all(content.as_ref())?;
         draft.as_file().sync_all()?;
         io::Result::Ok(draft.persist(path)?)
     };

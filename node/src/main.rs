@@ -9,10 +9,12 @@ mod invite;
 mod manifest;
 mod memory;
 mod network;
+mod os;
 mod outcome;
-mod process;
+mod owner;
 mod settings;
 mod store;
+mod values;
 mod workers;
 
 use std::io::Write;

@@ -3,15 +3,19 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 use gleaner_analyses::spec::Spec;
-use gleaner_protocol::encode;
+use gleaner_protocol::{Plan, Route, encode};
 use serde::{Deserialize, Serialize};
 use serde_bytes::{ByteArray, ByteBuf};
 
 /// Inputs travel in pieces of this size, each from any node that has it.
 pub const CHUNK_BYTES: u64 = 1 << 20;
+
+/// Many small files travel inside one.
+const MAX_FILES: usize = 16;
 
 pub type Hash = ByteArray<32>;
 
@@ -19,19 +23,25 @@ pub type Hash = ByteArray<32>;
 pub struct Manifest {
     /// An encoded [`Spec`]. A node of another release can keep it without understanding it.
     pub spec: ByteBuf,
-    /// One for each input. A local run has none, since it reads its inputs where they are.
+    /// One for each input. Those of a local run are empty, since it reads its inputs where they are.
     pub bundles: Vec<Bundle>,
+    /// Of the first stage, each with its number of tasks.
+    routes: Vec<(Route, u32)>,
+    /// The input that every task needs.
+    pub common: Option<u32>,
     /// Whether tasks may use the cache.
     pub cache: bool,
+    #[serde(skip)]
+    decoded: OnceLock<gleaner_analyses::Result<Spec>>,
 }
 
 /// The files that make up an input.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bundle {
     pub files: Vec<Member>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
     pub size: u64,
@@ -46,8 +56,27 @@ pub struct Chunk {
 }
 
 impl Manifest {
-    pub fn spec(&self) -> Result<Spec> {
-        Ok(Spec::decode(&self.spec)?)
+    pub fn new(
+        spec: ByteBuf,
+        bundles: Vec<Bundle>,
+        routes: Vec<(Route, u32)>,
+        common: Option<u32>,
+        cache: bool,
+    ) -> Self {
+        Self { spec, bundles, routes, common, cache, decoded: OnceLock::new() }
+    }
+
+    pub fn spec(&self) -> Result<&Spec, &gleaner_analyses::Error> {
+        self.decoded.get_or_init(|| Spec::decode(&self.spec)).as_ref()
+    }
+
+    pub fn root(&self) -> Plan {
+        Plan::root(self.routes.iter().copied())
+    }
+
+    /// A job's entry names this, so that no member can pass another manifest off as the job's.
+    pub fn hash(&self) -> Hash {
+        Hash::new(blake3::hash(&encode(self)).into())
     }
 }
 
@@ -76,6 +105,7 @@ impl Bundle {
 
     /// Refuses names that lead out of the bundle's folder, be it by way of git's `info/alternates`.
     pub fn check(&self) -> Result<()> {
+        ensure!(self.files.len() <= MAX_FILES, "an input has more than {MAX_FILES} files");
         for Member { name, size, chunks } in &self.files {
             let plain = name.strip_prefix("pack/").unwrap_or(name);
             let is_plain = plain.starts_with(|first: char| first.is_ascii_alphanumeric())
@@ -87,7 +117,7 @@ impl Bundle {
     }
 
     pub fn size(&self) -> u64 {
-        self.files.iter().map(|file| file.size).sum()
+        self.files.iter().map(|file| file.size).fold(0, u64::saturating_add)
     }
 
     pub fn chunks(&self) -> Vec<Chunk> {

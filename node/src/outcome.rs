@@ -5,6 +5,8 @@ use gleaner_protocol::{Digest, Route, Summary};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::manifest::Bundle;
+
 /// The largest result, and the largest task. Either is held in memory and sent as one message.
 pub const MAX_BYTES: usize = 1 << 30;
 
@@ -12,8 +14,8 @@ pub const MAX_BYTES: usize = 1 << 30;
 pub struct Outcome {
     /// Of the parts alone: the next stage depends on nothing else.
     pub digest: Digest,
-    /// The input that its task had, and that the tasks made of its parts will have.
-    pub input: u32,
+    /// The input that the tasks made of its parts will have.
+    pub input: Option<u32>,
     /// The name of the node that ran the task.
     pub node: String,
     pub cached: bool,
@@ -22,6 +24,9 @@ pub struct Outcome {
     pub parts: Vec<(u32, ByteBuf)>,
     /// The [`Output`] without its parts.
     pub rows: ByteBuf,
+    /// The contents of its files, if they are large. They are kept and sent as an input is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attachment: Option<Bundle>,
 }
 
 /// How much of an outcome is wanted. What is not wanted comes empty.
@@ -47,7 +52,11 @@ impl Outcome {
     }
 
     pub fn summary(&self) -> Summary {
-        let routes = self.parts.iter().map(|&(number, _)| Route { input: self.input, number }).collect();
+        let routes = self
+            .parts
+            .iter()
+            .map(|&(number, _)| Route { input: self.input, paired: false, number })
+            .collect();
         Summary { digest: self.digest, routes }
     }
 

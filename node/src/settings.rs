@@ -1,21 +1,23 @@
 //! A node's options. Each is a flag of `init` and `join`, and a key in `config.toml`.
 
 use std::net::{IpAddr, SocketAddr};
-use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::home::{Home, read_text, write_private};
 use crate::network::port::DEFAULT_PORT;
-use crate::workers::pool::Terms;
+use crate::os::sandbox::Walls;
+use crate::owner::Watch;
+use crate::owner::hours::Hours;
+use crate::values::{Memory, Size, Span, from_toml, one_or_many};
 
 pub const MAX_WORKERS: u32 = 1024;
 const MAX_NAME_BYTES: usize = 64;
-
-/// A worker may have this much even where its share of the machine is less.
-const LEAST_MEMORY_MIB: u64 = 2048;
+const QUIET_TIME: Duration = Duration::from_secs(300);
+const FREEZE_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -37,39 +39,70 @@ pub struct Settings {
     peer: Vec<String>,
     /// How many tasks to run at once; 0 only submits and stores [default: one a core]
     #[arg(long, value_name = "N")]
+    #[serde(alias = "cores")]
     workers: Option<u32>,
-    /// The most memory for one worker, in MiB [default: its share of the machine, at least 2048]
-    #[arg(long, value_name = "MIB")]
-    #[serde(alias = "worker-memory")]
-    worker_memory: Option<NonZeroU64>,
+    /// The most memory for all workers together [default: half of the machine's, or 90% if dedicated]
+    #[arg(long, value_name = "SIZE")]
+    pub memory: Option<Memory>,
+    /// The most disk space for the store and the cache [default: all but a reserve]
+    #[arg(long, value_name = "SIZE")]
+    pub disk: Option<Memory>,
+    /// The most data to send and receive each second, such as 10M [default: no limit]
+    #[arg(long, value_name = "SIZE")]
+    pub bandwidth: Option<Size>,
+    /// Work only then, such as "Mon-Fri 18:00-08:00"; may be repeated [default: at any time]
+    #[arg(long)]
+    #[serde(deserialize_with = "one_or_many")]
+    hours: Vec<Hours>,
+    /// Work when nobody has typed for so long [default: 5m]
+    #[arg(long, value_name = "TIME")]
+    quiet: Option<Span>,
+    /// Give frozen tasks up when the owner has stayed for so long [default: 1m]
+    #[arg(long, value_name = "TIME")]
+    #[serde(alias = "freeze-for")]
+    freeze_for: Option<Span>,
     /// Nobody sits at this machine: do not watch for an owner
     #[arg(long)]
     pub dedicated: bool,
     /// This disk is not wiped, so keep copies here first
     #[arg(long)]
     pub durable: bool,
-    /// Run other members' tools
+    /// Run other members' tools, in a sandbox
     #[arg(long)]
     #[serde(alias = "allow-exec")]
     pub allow_exec: bool,
-}
-
-fn one_or_many<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected \"HOST:PORT\", or a list of such")]
-    enum Texts {
-        One(String),
-        Many(Vec<String>),
-    }
-    Ok(match Texts::deserialize(deserializer)? {
-        Texts::One(text) => vec![text],
-        Texts::Many(texts) => texts,
-    })
+    /// Let tools in the sandbox read this, and run programs in it; may be repeated
+    #[arg(long, value_name = "PATH")]
+    #[serde(alias = "sandbox-read", deserialize_with = "one_or_many")]
+    sandbox_read: Vec<PathBuf>,
+    /// Let tools in the sandbox write here; may be repeated
+    #[arg(long, value_name = "PATH")]
+    #[serde(alias = "sandbox-write", deserialize_with = "one_or_many")]
+    sandbox_write: Vec<PathBuf>,
+    /// Let tools in the sandbox use the network
+    #[arg(long)]
+    #[serde(alias = "sandbox-network")]
+    sandbox_network: bool,
+    /// Run other members' tools with all the rights of this user
+    #[arg(long)]
+    #[serde(alias = "no-sandbox")]
+    pub no_sandbox: bool,
+    /// Treat the jobs of the node with this key, which `gleaner doctor` shows, as this user's own
+    #[arg(long, value_name = "KEY")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub trust: Vec<String>,
+    /// Share the node: all at this machine may pause it and see its state, and this group may submit
+    #[arg(long, value_name = "GROUP")]
+    pub group: Option<String>,
+    /// Leave when there has been no work for so long
+    #[arg(long, value_name = "TIME")]
+    #[serde(alias = "leave-when-idle")]
+    pub leave_when_idle: Option<Span>,
 }
 
 impl Settings {
     pub fn configured(home: &Home) -> Result<Self> {
-        Self::load(&home.config.join("config.toml"))
+        Self::load(&home.config_file())
     }
 
     /// The flags with which the node was last started.
@@ -82,8 +115,9 @@ impl Settings {
     }
 
     fn load(path: &Path) -> Result<Self> {
-        let settings = toml::from_str(&read_text(path)?.unwrap_or_default()).map_err(anyhow::Error::from);
-        settings.and_then(Self::checked).with_context(|| path.display().to_string())
+        from_toml(&read_text(path)?.unwrap_or_default())
+            .and_then(Self::checked)
+            .with_context(|| path.display().to_string())
     }
 
     pub fn checked(self) -> Result<Self> {
@@ -99,6 +133,9 @@ impl Settings {
                 .is_some_and(|(host, port)| !host.is_empty() && port.parse::<u16>().is_ok());
             ensure!(is_whole, "the peer {given:?} is no address. Give it as HOST:PORT");
         }
+        for path in self.sandbox_read.iter().chain(&self.sandbox_write) {
+            ensure!(path.is_absolute(), "the sandbox needs whole paths, and {} is none", path.display());
+        }
         Ok(self)
     }
 
@@ -107,18 +144,8 @@ impl Settings {
     }
 
     /// Where these say nothing, `other` does.
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            foreground: self.foreground || other.foreground,
-            name: self.name.or(other.name),
-            listen: self.listen.or(other.listen),
-            peer: [self.peer, other.peer].concat(),
-            workers: self.workers.or(other.workers),
-            worker_memory: self.worker_memory.or(other.worker_memory),
-            dedicated: self.dedicated || other.dedicated,
-            durable: self.durable || other.durable,
-            allow_exec: self.allow_exec || other.allow_exec,
-        }
+    pub fn or(self, other: Self) -> Result<Self> {
+        Ok(Self { foreground: self.foreground || other.foreground, ..crate::values::overlay(&self, &other)? })
     }
 
     pub fn name(&self) -> String {
@@ -138,14 +165,31 @@ impl Settings {
         })
     }
 
-    pub fn terms(&self, workers: u32, polite: bool) -> Terms {
+    /// For all workers together. A machine that is `shared` with its owner gives less.
+    pub fn memory_mib(&self, shared: bool) -> u64 {
         let share = || {
             let memory =
                 sysinfo::RefreshKind::nothing().with_memory(sysinfo::MemoryRefreshKind::nothing().with_ram());
-            let total = sysinfo::System::new_with_specifics(memory).map_or(0, |system| system.total_memory());
-            LEAST_MEMORY_MIB.max((total >> 20) / u64::from(workers + 1))
+            let total =
+                sysinfo::System::new_with_specifics(memory).map_or(u64::MAX, |system| system.total_memory());
+            total / 10 * if shared { 5 } else { 9 }
         };
-        Terms { memory_mib: self.worker_memory.map_or_else(share, NonZeroU64::get), polite }
+        self.memory.map_or_else(share, |memory| memory.0) >> 20
+    }
+
+    pub fn walls(&self, home: &Home) -> Walls {
+        let hidden = vec![home.config.clone(), home.state.clone()];
+        Walls {
+            read: self.sandbox_read.clone(),
+            write: self.sandbox_write.clone(),
+            network: self.sandbox_network,
+            hidden,
+        }
+    }
+
+    pub fn watch(&self) -> Result<Watch> {
+        let quiet = (!self.dedicated).then(|| self.quiet.map_or(QUIET_TIME, |span| span.0));
+        Watch::new(quiet, self.hours.clone(), self.freeze_for.map_or(FREEZE_TIME, |span| span.0))
     }
 }
 

@@ -34,6 +34,8 @@ pub struct Assignment {
     pub plan: Arc<Plan>,
     /// A failure is to be kept as the task's result. Otherwise another node will try.
     pub last_try: bool,
+    /// If it is the last try, so many more may be made here at once, for lack of other nodes.
+    pub spare_tries: u32,
 }
 
 impl Assignment {
@@ -47,6 +49,9 @@ impl Assignment {
 pub enum End {
     /// The result waits for the next flush, or the new plan has been stored.
     Finished,
+    /// As `Finished`, but the result has failed items.
+    Reported,
+    /// There is no result, and another node is to try.
     Failed,
     /// Through no fault of the task: it was aborted, or what it needs could not be had.
     Dropped,
@@ -60,6 +65,8 @@ pub struct Transfer {
     pub indices: Indices,
     /// Who holds what of it, in random order.
     pub holders: Vec<(NodeId, Indices)>,
+    /// Another node wants it kept here. Otherwise this node needs it.
+    pub is_asked: bool,
 }
 
 impl Transfer {

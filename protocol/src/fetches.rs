@@ -67,10 +67,18 @@ impl Work {
         let indices = indices.without(active);
         if !indices.is_empty() {
             active.add(&indices);
-            let mut holders = self.holders(topic, &indices, cx);
+            // Results are new when they are asked for, so no other node is worth looking up.
+            let is_sole = asker.is_some() && matches!(topic, Topic::Results(_));
+            let mut holders = if is_sole { Vec::new() } else { self.holders(topic, &indices, cx) };
             holders.retain(|holder| Some(holder.0) != asker);
             holders.extend(asker.map(|asker| (asker, indices.clone())));
-            cx.actions.push_back(Action::Fetch(Transfer { job: self.id, topic, indices, holders }));
+            cx.actions.push_back(Action::Fetch(Transfer {
+                job: self.id,
+                topic,
+                indices,
+                holders,
+                is_asked: asker.is_some(),
+            }));
         }
     }
 

@@ -10,7 +10,7 @@ use rand::seq::IteratorRandom;
 
 use crate::members::{Digests, Turn};
 use crate::record::{Change, Delta};
-use crate::{Action, Entry, Message, NodeId, Peer, Time};
+use crate::{Action, Entry, Message, NodeId, Peer, Rule, Time};
 
 const IDLE_ROUND: Duration = Duration::from_secs(1);
 const BUSY_ROUND: Duration = Duration::from_millis(250);
@@ -111,9 +111,7 @@ impl Peer {
             let changes = self.cx.members.apply(delta, |job| self.ledger.is_forgotten(job), self.cx.now);
             for change in changes {
                 match change {
-                    Change::Profile => {
-                        self.jobs.values_mut().for_each(|work| work.dirty |= work.lease.is_some())
-                    }
+                    Change::Profile => self.jobs.values_mut().for_each(|work| work.dirty |= work.is_active()),
                     Change::Stance(job) => self.with(job, |work, cx| work.yield_to(node, cx)),
                     Change::Unlisted(job) => self.with(job, |work, cx| work.recount(&cx.members)),
                     Change::Listed(job, topic, indices) => {
@@ -143,7 +141,9 @@ impl Peer {
             });
         }
         for work in self.jobs.values_mut() {
-            if turns.iter().any(|turn| self.cx.members.has_listed(turn.0, work.id)) {
+            let counts =
+                |turn: &&Turn| self.cx.members.get(turn.0).is_some() || !Rule::DeathLosesResults.is_broken();
+            if turns.iter().filter(counts).any(|turn| self.cx.members.has_listed(turn.0, work.id)) {
                 work.recount(&self.cx.members);
             }
             turns.iter().for_each(|turn| work.yield_to(turn.0, &self.cx));

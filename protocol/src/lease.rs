@@ -54,10 +54,12 @@ impl Work {
     pub fn review_lease(&mut self, cx: &mut Context) {
         let can_work = self.is_active() && self.unable.is_none() && cx.members.own().profile().takes_work();
         let stage = self.open_stage().filter(|_| can_work);
-        // Both are asked for, even if the first is not there yet.
+        // All are asked for, even if the first is not there yet.
         let ready = stage.filter(|head| {
             self.obtain(Topic::Manifest, 0, cx)
                 & (head.id == self.chain[0].id || self.obtain(Topic::Plan(*head), 0, cx))
+                & (!self.job.has_common_input
+                    || self.obtain(Topic::Inputs, self.job.inputs.saturating_sub(1), cx))
         });
         let wanted =
             ready.and_then(|head| Some((self.plans.get(&head.id)?.clone(), self.stock.is_whole(head))));
@@ -75,6 +77,9 @@ impl Work {
             lease.given.retain(|(until, _)| !self.is_due(*until, cx.now));
             lease.queue.subtract(self.stock.done(lease.plan.head().id));
             lease.queue.subtract(&lease.plan.needing(&self.lost_inputs()));
+            if self.is_discouraged() && !lease.sealing {
+                lease.queue = lease.queue.within(&self.stock.get(Topic::Tried(lease.plan.head().id)).any);
+            }
             self.lease = Some(lease);
         }
         self.publish_lease(cx);
@@ -154,16 +159,6 @@ impl Work {
         able.map(|(node, record)| (node, record.profile().workers))
     }
 
-    /// Of `tasks`, those that some other able node has not tried yet.
-    pub fn untried_elsewhere(&self, topic: Topic, tasks: &Indices, cx: &Context) -> Indices {
-        let mut untried = Indices::default();
-        for (node, _) in self.able(cx).filter(|(node, _)| *node != cx.members.me && !tasks.is_empty()) {
-            let tried = cx.members.get(node).map(|record| record.listed(self.id, topic, tasks));
-            untried.add(&tasks.without(&tried.unwrap_or_default()));
-        }
-        untried
-    }
-
     /// What this node could run, and has not taken already.
     fn open_tasks(&self, cx: &Context) -> Indices {
         let Some(lease) = &self.lease else { return Indices::EMPTY };
@@ -173,6 +168,9 @@ impl Work {
         open.subtract(&self.taken(lease));
         open.subtract(&lease.plan.needing(&self.lost_inputs()));
         let tried = Topic::Tried(head.id);
+        if self.is_discouraged() && !lease.sealing {
+            open = open.within(&self.stock.get(tried).any);
+        }
         open.without(&self.untried_elsewhere(tried, &self.stock.get(tried).own.within(&open), cx))
     }
 
@@ -199,7 +197,8 @@ impl Work {
 
     /// Tasks that are done may stay listed, so finishing one needs no new stance.
     pub fn publish_lease(&self, cx: &mut Context) {
-        let mut stance = Stance { unable: self.unable.clone(), ..Stance::default() };
+        let mut stance =
+            Stance { unable: self.unable.clone().filter(|_| self.is_active()), ..Stance::default() };
         if let Some(lease) = &self.lease {
             (stance.plan, stance.epoch) = (lease.plan.head().id, lease.epoch);
             stance.tasks = self.taken(lease);

@@ -9,25 +9,32 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::ids::hash;
-use crate::{JobId, encode};
+use crate::{JobId, Rule, encode};
 
 /// What every node must know of a job. The rest is in its manifest.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     pub analysis: String,
     /// What it runs on, in a few words.
     pub title: String,
     /// Only nodes with this engine give the same results.
     pub engine: String,
-    /// The name of the node that took it.
+    /// Who submitted it, and where.
     pub submitter: String,
     /// Seconds since 1970 on the submitter's clock. It is shown, and no rule looks at it.
     pub submitted: u64,
-    /// The first stage has one task for each.
     pub inputs: u32,
+    /// Every task needs the last input, whatever its route.
+    pub has_common_input: bool,
+    /// Of the first stage.
+    pub tasks: u32,
     pub stages: u32,
-    /// On how many nodes a failing task is tried before it is reported.
+    /// How often a failing task is tried before it is reported, each time on another node if there is one.
     pub tries: u32,
+    /// The job is stopped if so many tasks fail and none succeeds.
+    pub patience: Option<u32>,
+    /// What a node looks at to decide whether it takes part. No rule here reads it.
+    pub terms: serde_bytes::ByteBuf,
 }
 
 /// Of two, the later variant wins.
@@ -35,6 +42,8 @@ pub struct Job {
 pub enum Status {
     Open,
     Cancelled,
+    /// Its first tasks all failed.
+    Failed,
     /// Some node saw a result for every task.
     Done {
         tasks: u32,
@@ -79,7 +88,9 @@ impl Ledger {
 
     /// Returns the merged entry, if that is news.
     pub fn merge(&mut self, mut entry: Entry) -> Option<Entry> {
-        if let Some(known) = self.get(entry.id) {
+        if let Some(known) =
+            self.get(entry.id).filter(|it| it.job.is_some() || !Rule::TombstonesStay.is_broken())
+        {
             entry.status = entry.status.max(known.status);
             entry.collected |= known.collected;
             entry.job.clone_from(&known.job);

@@ -7,6 +7,7 @@
 
 mod action;
 mod collect;
+mod failures;
 mod fetches;
 mod gather;
 mod gossip;
@@ -21,6 +22,8 @@ mod plan;
 mod progress;
 mod record;
 mod replicas;
+mod room;
+mod sabotage;
 mod schedule;
 mod steal;
 mod stock;
@@ -34,9 +37,10 @@ pub use indices::Indices;
 pub use ledger::{Entry, Job, Status};
 pub use message::{Message, WIRE_VERSION, decode, encode};
 pub use peer::Peer;
-pub use plan::{Head, Plan, Route, Summary};
+pub use plan::{Head, Plan, Route, Sealer, Summary};
 pub use progress::{Progress, State};
-pub use record::{Activity, Presence, Profile, Topic};
+pub use record::{Activity, Presence, Profile, Rest, Topic};
+pub use sabotage::Rule;
 
 /// Monotonic time since some moment of the caller's choice. It never leaves the node.
 pub type Time = std::time::Duration;

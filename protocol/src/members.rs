@@ -132,7 +132,7 @@ impl Members {
             return Vec::new();
         }
         let member = self.all.entry(node).or_default();
-        let counted = |profile: &Profile| (profile.durable, profile.presence, profile.addresses.clone());
+        let counted = |it: &Profile| (it.durable, it.is_full, it.presence, it.addresses.clone());
         let before = delta.profile.is_some().then(|| counted(member.record.profile()));
         let changes = member.record.apply(delta, forgotten);
         let was_live = member.live;

@@ -29,8 +29,8 @@ pub struct Peer {
     pub(crate) gossip: Gossip,
     /// Every job that is not forgotten.
     pub(crate) jobs: BTreeMap<JobId, Work>,
-    /// Also those of jobs that were forgotten meanwhile.
-    running: u32,
+    /// The workers that each running task takes, also of jobs that were forgotten meanwhile.
+    running: BTreeMap<TaskId, u32>,
     flush: Option<Time>,
 }
 
@@ -38,8 +38,8 @@ impl Peer {
     pub fn new(me: NodeId, profile: Profile) -> Self {
         let (members, rng) = (Members::new(me, profile), Xoshiro256PlusPlus::seed_from_u64(me.0));
         let cx = Context { now: Time::ZERO, members, rng, actions: Default::default(), urgent: false };
-        let (ledger, gossip, jobs) = Default::default();
-        Self { cx, ledger, gossip, jobs, running: 0, flush: None }
+        let (ledger, gossip, jobs, running) = Default::default();
+        Self { cx, ledger, gossip, jobs, running, flush: None }
     }
 
     pub fn id(&self) -> NodeId {
@@ -76,14 +76,14 @@ impl Peer {
 
     /// How many things would be lost if this node went now, and some other node could still take.
     pub fn last_copies(&self) -> u32 {
-        let has_heir = self.cx.members.others().any(|(_, record)| record.profile().stays());
+        let has_heir = self.cx.members.others().any(|(_, record)| record.profile().takes_copies());
         let own = |work: &Work| work.last_copies() + u32::from(work.load.has_unsaved());
         if has_heir { self.jobs.values().map(own).sum() } else { 0 }
     }
 
     /// Whether no task runs here, and every result is on disk.
     pub fn is_at_rest(&self) -> bool {
-        self.running == 0 && !self.jobs.values().any(|work| work.load.has_unsaved())
+        self.running.is_empty() && !self.jobs.values().any(|work| work.load.has_unsaved())
     }
 
     /// Where to get these results, this node first.
@@ -116,7 +116,7 @@ impl Peer {
         self.merge(entry);
     }
 
-    /// Report the manifest and the inputs with [`Peer::handle_stored`] before the next poll.
+    /// Report the first plan and the inputs as stored before the next poll.
     pub fn submit(&mut self, id: JobId, job: Job) {
         self.announce(Entry { id, status: Status::Open, collected: false, job: Some(Arc::new(job)) });
     }
@@ -132,7 +132,14 @@ impl Peer {
 
     /// Says why this node sits a job out.
     pub fn set_unable(&mut self, job: JobId, reason: Option<String>) {
-        self.with(job, |work, _| work.unable = reason);
+        if self.jobs.get(&job).is_some_and(|work| work.unable != reason) {
+            self.with(job, |work, _| work.unable = reason);
+        }
+    }
+
+    /// Says how many of this node's workers a task of the job takes.
+    pub fn set_weight(&mut self, job: JobId, workers: u32) {
+        self.with(job, |work, _| work.weight = workers.max(1));
     }
 
     pub fn handle_message(&mut self, now: Time, from: NodeId, message: Message) {
@@ -153,7 +160,7 @@ impl Peer {
                 self.apply(from, deltas);
             }
             Message::Steal { job, plan, inputs } => {
-                let free = self.profile().workers.saturating_sub(self.running);
+                let free = self.free_workers();
                 let given = self.jobs.get_mut(&job).map(|work| work.give(plan, &inputs, free, now));
                 let (tasks, epoch) = given.unwrap_or_default();
                 self.cx.send(from, Message::Give { job, plan, tasks, epoch });
@@ -161,9 +168,10 @@ impl Peer {
             Message::Give { job, plan, tasks, epoch } => {
                 self.with(job, |work, cx| work.receive(from, plan, &tasks, epoch, cx));
             }
-            Message::Keep(keep) if self.profile().stays() => {
+            Message::Keep(keep) if self.profile().takes_copies() => {
                 self.merge(Entry { id: keep.id, status: Status::Open, collected: false, job: keep.job });
                 self.with(keep.id, |work, cx| {
+                    work.replicas.credit(from, keep.topic, &keep.indices, now);
                     work.keep(from, keep.topic, &keep.indices, keep.version);
                     cx.send(from, Message::Keeping { job: keep.id, topic: keep.topic });
                 });
@@ -173,7 +181,7 @@ impl Peer {
         }
     }
 
-    /// These are on this node's disk, and synced. For a plan, use [`Peer::handle_plan`].
+    /// These are on this node's disk, and synced. For a plan or a manifest, use [`Peer::handle_plan`].
     pub fn handle_stored(&mut self, job: JobId, topic: Topic, indices: &Indices) {
         self.with(job, |work, cx| {
             cx.urgent |= match topic {
@@ -186,10 +194,10 @@ impl Peer {
         });
     }
 
-    /// This plan is on this node's disk, and synced.
+    /// This plan is on this node's disk, and synced. The first plan stands for the job's manifest.
     pub fn handle_plan(&mut self, job: JobId, plan: Arc<Plan>) {
         self.with(job, |work, cx| {
-            let topic = Topic::Plan(plan.head());
+            let topic = if plan.stage == 0 { Topic::Manifest } else { Topic::Plan(plan.head()) };
             cx.urgent |= !work.stock.is_listed(topic);
             work.plans.insert(plan.head().id, plan);
             work.list(topic, &Indices::one(0), cx);
@@ -222,9 +230,9 @@ impl Peer {
 
     pub fn handle_end(&mut self, now: Time, task: TaskId, end: End) {
         self.cx.now = now;
-        self.running -= 1;
+        self.running.remove(&task);
         self.with(task.job, |work, cx| work.end(task, end, cx));
-        if end == End::Finished {
+        if matches!(end, End::Finished | End::Reported) {
             self.flush.get_or_insert(now + FLUSH_INTERVAL.max(FLUSH_PER_NODE * self.cx.members.count()));
         }
     }
@@ -248,16 +256,19 @@ impl Peer {
     fn advance(&mut self) {
         let now = self.cx.now;
         let mut changed = false;
-        let mut finished = Vec::new();
+        let (mut finished, mut hopeless) = (Vec::new(), Vec::new());
         for work in self.jobs.values_mut().filter(|it| it.dirty || it.wake.is_some_and(|wake| wake <= now)) {
             changed = true;
             work.advance(&mut self.cx);
             if work.status == Status::Open && work.open_stage().is_none() {
                 let (tasks, _, failed) = work.counts();
                 finished.push((work.id, Status::Done { tasks, failed }));
+            } else if work.status == Status::Open && work.is_hopeless(&self.cx) {
+                hopeless.push(work.id);
             }
         }
         finished.into_iter().for_each(|(id, status)| self.raise_quietly(id, status));
+        hopeless.into_iter().for_each(|id| self.raise(id, Status::Failed));
         if changed {
             self.start_tasks();
         }
@@ -266,7 +277,8 @@ impl Peer {
             self.cx.actions.push_back(Action::Flush);
         }
         let has_lease = self.jobs.values().any(|work| work.lease.is_some());
-        let is_working = self.running > 0 || (has_lease && self.profile().activity == Activity::Working);
+        let is_working =
+            !self.running.is_empty() || (has_lease && self.profile().activity == Activity::Working);
         let activity = if is_working { Activity::Working } else { Activity::Idle };
         if activity != self.profile().activity {
             let profile = Profile { activity, ..self.profile().clone() };
@@ -274,16 +286,30 @@ impl Peer {
         }
     }
 
-    /// Each free worker goes to the job that has had the least time.
+    fn free_workers(&self) -> u32 {
+        self.profile().workers.saturating_sub(self.running.values().sum())
+    }
+
+    /// Free workers go to the job that has had the least time, and wait for more if it needs more.
     fn start_tasks(&mut self) {
-        let (workers, cx) = (self.profile().workers, &mut self.cx);
+        let (mut free, cx) = (self.free_workers(), &mut self.cx);
         let mut jobs: Vec<_> = self.jobs.values_mut().filter(|work| work.lease.is_some()).collect();
-        while self.running < workers {
+        'next: while free > 0 {
             jobs.sort_by_cached_key(|work| (work.load.served_by(cx.now), work.load.running()));
-            if !jobs.iter_mut().any(|work| work.start_one(cx)) {
-                break;
+            for work in &mut jobs {
+                if !work.has_tasks(cx) {
+                    continue;
+                }
+                if work.weight > free {
+                    return;
+                }
+                if let Some(task) = work.start_one(cx) {
+                    self.running.insert(task, work.weight);
+                    free -= work.weight;
+                    continue 'next;
+                }
             }
-            self.running += 1;
+            return;
         }
     }
 

@@ -11,6 +11,7 @@ pub enum State {
     Waiting,
     Running,
     Done,
+    Failed,
     Cancelled,
 }
 
@@ -24,6 +25,8 @@ pub struct Progress {
     pub total: u32,
     pub done: u32,
     pub failed: u32,
+    /// Of the finished, those that a durable node holds.
+    pub durable: u32,
     /// The earliest stage that is not over, and its tasks.
     pub stage: u32,
     pub stage_total: u32,
@@ -41,6 +44,7 @@ impl Peer {
         let reason = open.filter(|_| work.is_active()).and_then(|_| work.obstacle(&self.cx));
         let state = match work.status {
             Status::Cancelled => State::Cancelled,
+            Status::Failed => State::Failed,
             _ if reason.is_some() => State::Waiting,
             _ if open.is_some() && work.is_active() => State::Running,
             Status::Done { tasks, failed: with_failures } => {
@@ -49,12 +53,18 @@ impl Peer {
             }
             _ => State::Done,
         };
+        let durable = |head: &crate::Head| {
+            let copies = work.stock.get(Topic::Results(head.id));
+            copies.durable.len()
+                + if self.profile().durable { copies.own.without(&copies.durable).len() } else { 0 }
+        };
         Some(Progress {
             state,
             reason,
             total,
             done,
             failed,
+            durable: work.chain.iter().map(durable).sum(),
             stage: work.chain.iter().position(|it| *it == head)? as u32,
             stage_total: head.tasks,
             stage_done: work.stock.done(head.id).len(),

@@ -24,8 +24,21 @@ pub struct Profile {
     pub workers: u32,
     /// Its disk is not wiped.
     pub durable: bool,
+    /// Its disk has little room: it keeps no copies for others, and wants its results collected.
+    pub is_full: bool,
     pub activity: Activity,
     pub presence: Presence,
+    /// These two are only shown. What they mean for a job is in the node's stance.
+    pub engine: String,
+    pub rest: Option<Rest>,
+}
+
+/// Why a node keeps its machine for the owner.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rest {
+    /// The owner has said so, rather than been noticed.
+    pub is_paused: bool,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +61,10 @@ pub enum Presence {
 impl Profile {
     pub fn stays(&self) -> bool {
         self.presence == Presence::Staying
+    }
+
+    pub fn takes_copies(&self) -> bool {
+        self.stays() && !self.is_full
     }
 
     pub fn takes_work(&self) -> bool {
@@ -74,6 +91,10 @@ pub enum Topic {
     Void(PlanId),
     /// It is collecting the job.
     Wanted,
+    /// Its collection has these results, so they count as done even where full nodes drop them.
+    Taken(PlanId),
+    /// It never drops the job's inputs.
+    Anchor,
 }
 
 /// A node's part in a job.
@@ -148,6 +169,12 @@ impl Record {
             listed.add(&page.within(wanted));
         }
         listed
+    }
+
+    pub fn lists(&self, job: JobId, topic: Topic, index: u32) -> bool {
+        // What is asked about is mostly new.
+        let mut pages = self.pages.range((job, topic, 0)..=(job, topic, u32::MAX)).rev();
+        pages.any(|(_, (_, page))| page.contains(index))
     }
 
     /// How many ranges and stances it holds.

@@ -11,10 +11,13 @@ use rand::Rng;
 use crate::message::Keep;
 use crate::stock::Copies;
 use crate::work::{Context, Work};
-use crate::{Action, Indices, Message, NodeId, Time, Topic};
+use crate::{Action, Indices, Message, NodeId, Rule, Time, Topic};
 
 /// A request stands for so long. Then it is made again, to another node if it had no answer.
 const REQUEST_TIME: Duration = Duration::from_secs(3);
+
+/// By then a record has come round, in a cluster of any size.
+const RUMOUR_TIME: Duration = Duration::from_secs(30);
 
 /// So long a node that gave no answer is the last to be asked.
 const SHUN_TIME: Duration = Duration::from_secs(60);
@@ -42,6 +45,13 @@ pub struct Replicas {
 }
 
 impl Replicas {
+    /// `asker` holds what it asks this node to keep, though its record may not show that for a while.
+    /// Were that not counted, this node would ask a third for a copy, and that a fourth.
+    pub fn credit(&mut self, asker: NodeId, topic: Topic, indices: &Indices, now: Time) {
+        let until = now + RUMOUR_TIME;
+        self.requests.push(Request { keeper: asker, topic, indices: indices.clone(), until, answered: true });
+    }
+
     pub fn answered(&mut self, keeper: NodeId, topic: Topic) {
         let requests = self.requests.iter_mut().filter(|it| (it.keeper, it.topic) == (keeper, topic));
         requests.for_each(|request| request.answered = true);
@@ -52,6 +62,7 @@ impl Replicas {
 /// On how many other nodes a thing should be. What cannot be computed again gets two.
 fn copies_wanted(topic: Topic) -> u32 {
     match topic {
+        Topic::Inputs if Rule::CopyInputsTwice.is_broken() => 1,
         Topic::Manifest | Topic::Inputs => 2,
         Topic::Plan(_) | Topic::Results(_) => 1,
         _ => 0,
@@ -63,7 +74,7 @@ impl Work {
         let Replicas { requests, shunned } = &mut self.replicas;
         shunned.retain(|_, until| *until > cx.now);
         requests.retain_mut(|request| {
-            let Some(record) = cx.members.get(request.keeper).filter(|it| it.profile().stays()) else {
+            let Some(record) = cx.members.get(request.keeper).filter(|it| it.profile().takes_copies()) else {
                 return false;
             };
             request.indices.subtract(&record.listed(self.id, request.topic, &request.indices));
@@ -73,9 +84,15 @@ impl Work {
             request.until > cx.now && !request.indices.is_empty()
         });
 
+        if cx.members.count() == 1 {
+            return;
+        }
         let own = cx.members.own().profile();
         let seeks_durable = !(own.durable && own.stays())
-            && cx.members.others().any(|(_, record)| record.profile().durable && record.profile().stays());
+            && cx
+                .members
+                .others()
+                .any(|(_, record)| record.profile().durable && record.profile().takes_copies());
         for topic in self.kept().map(|(topic, _)| topic).collect::<Vec<_>>() {
             for (need, applies) in [
                 (Need::Durable, seeks_durable),
@@ -126,7 +143,7 @@ impl Work {
         let salt = if matches!(topic, Topic::Results(_)) { cx.rng.next_u64() } else { self.id.0 };
         let keepers = cx.members.others().map(|(node, record)| (node, record, record.profile()));
         let mut keepers: Vec<_> =
-            keepers.filter(|it| it.2.stays() && (it.2.durable || need != Need::Durable)).collect();
+            keepers.filter(|it| it.2.takes_copies() && (it.2.durable || need != Need::Durable)).collect();
         keepers.sort_by_cached_key(|(node, _, profile)| {
             (
                 self.replicas.shunned.get(node).copied(),

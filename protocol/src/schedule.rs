@@ -36,8 +36,12 @@ impl Load {
         self.unsaved.values().any(|tasks| !tasks.is_empty())
     }
 
+    pub fn unsaved(&self, plan: PlanId) -> Indices {
+        self.unsaved.get(&plan).cloned().unwrap_or_default()
+    }
+
     pub fn started(&self, plan: PlanId) -> Indices {
-        let mut started = self.unsaved.get(&plan).cloned().unwrap_or_default();
+        let mut started = self.unsaved(plan);
         self.running.range((plan, 0)..=(plan, u32::MAX)).for_each(|(key, _)| started.insert(key.1));
         started
     }
@@ -61,19 +65,27 @@ impl Work {
         self.lease.as_ref().is_none_or(|lease| lease.queue.is_empty())
     }
 
-    /// Starts a task, if there is one whose input is here. Returns whether it did.
-    pub fn start_one(&mut self, cx: &mut Context) -> bool {
+    /// Whether there is a task to start, once this node has looked for some.
+    pub fn has_tasks(&mut self, cx: &mut Context) -> bool {
         if self.lease.is_none() || !self.is_due(self.load.resting_until, cx.now) {
             return false;
         }
+        self.claim_retries(cx);
         if self.is_dry() {
             self.seek(cx);
         }
-        let Some(lease) = &mut self.lease else { return false };
+        !self.is_dry()
+    }
+
+    /// Starts a task, if there is one whose input is here. Returns which.
+    pub fn start_one(&mut self, cx: &mut Context) -> Option<TaskId> {
+        let lease = self.lease.as_mut()?;
         let plan = lease.plan.clone();
         let absent = Indices::from(0..self.job.inputs).without(&self.stock.get(Topic::Inputs).own);
         let waiting = lease.queue.within(&plan.needing(&absent));
-        let next = lease.queue.without(&waiting).first();
+        let at_hand = lease.queue.without(&waiting);
+        let next =
+            at_hand.within(&self.stock.get(Topic::Tried(plan.head().id)).any).first().or(at_hand.first());
         next.inspect(|index| lease.queue.remove(*index));
 
         // The next input travels while the tasks before it run, but not so early that they may be stolen.
@@ -81,28 +93,19 @@ impl Work {
         if let Some((route, _)) = waiting.first().and_then(|index| plan.task(index))
             && ready <= 2 * cx.members.own().profile().workers
         {
-            self.obtain(Topic::Inputs, route.input, cx);
+            route.inputs().for_each(|input| _ = self.obtain(Topic::Inputs, input, cx));
         }
-        let Some(index) = next else { return false };
+        let index = next?;
         // A result that feeds many tasks is copied once, or its holders would be asked for each part.
         if let Some(source) = plan.shared_source(index) {
             self.obtain(Topic::Results(plan.head().parent), source, cx);
         }
         let task = TaskId { job: self.id, plan: plan.head().id, index };
         self.load.running.insert((task.plan, index), Running { since: cx.now, aborted: false });
-        cx.actions.push_back(Action::Run(Assignment { task, plan, last_try: self.is_last_try(task, cx) }));
-        true
-    }
-
-    fn is_last_try(&self, task: TaskId, cx: &Context) -> bool {
-        let (topic, one) = (Topic::Tried(task.plan), Indices::one(task.index));
-        let tried = self.stock.get(topic);
-        let lists =
-            |(_, record): &(_, &crate::record::Record)| !record.listed(self.id, topic, &one).is_empty();
-        let before = if tried.any.contains(task.index) { cx.members.live().filter(lists).count() } else { 0 };
-        before + 1 >= self.job.tries as usize
-            || tried.own.contains(task.index)
-            || self.untried_elsewhere(topic, &one, cx).is_empty()
+        let last_try = self.last_try(task, cx);
+        let (last_try, spare_tries) = (last_try.is_some(), last_try.unwrap_or(0));
+        cx.actions.push_back(Action::Run(Assignment { task, plan, last_try, spare_tries }));
+        Some(task)
     }
 
     pub fn end(&mut self, task: TaskId, end: End, cx: &mut Context) {
@@ -113,7 +116,8 @@ impl Work {
         let is_seal = self.plans.get(&task.plan).is_none_or(|plan| plan.head().tasks == task.index);
         match end {
             End::Finished if is_seal => {}
-            End::Finished => {
+            End::Finished | End::Reported => {
+                self.has_succeeded |= end == End::Finished;
                 self.load.longest = self.load.longest.max(Some(took));
                 if !self.stock.get(Topic::Results(task.plan)).own.contains(task.index) {
                     self.load.unsaved.entry(task.plan).or_default().insert(task.index);

@@ -42,6 +42,9 @@ impl Stock {
     /// `node` must not have listed any of them before.
     pub fn add(&mut self, members: &Members, node: NodeId, topic: Topic, indices: &Indices) {
         let Some(profile) = members.get(node).map(|record| record.profile()) else { return };
+        if let Topic::Taken(plan) = topic {
+            self.0.entry(Topic::Results(plan)).or_default().any.add(indices);
+        }
         let copies = self.0.entry(topic).or_default();
         copies.any.add(indices);
         if node == members.me {

@@ -36,7 +36,7 @@ pub struct Work {
     pub stock: Stock,
     /// The plans that count, from the first stage on. It is never empty.
     pub chain: Vec<Head>,
-    /// The plans that this node holds.
+    /// The plans that this node holds. The first comes with the manifest.
     pub plans: BTreeMap<PlanId, Arc<Plan>>,
     /// Present while the job has a stage that this node could work on.
     pub lease: Option<Lease>,
@@ -47,6 +47,10 @@ pub struct Work {
     pub collectors: u32,
     pub wanted: u32,
     pub unable: Option<String>,
+    /// How many of this node's workers one task takes.
+    pub weight: u32,
+    /// Some task is known to have had no failure.
+    pub has_succeeded: bool,
     /// Something has changed since the rules were last applied.
     pub dirty: bool,
     /// When to apply them again, even if nothing changes.
@@ -55,15 +59,15 @@ pub struct Work {
 
 impl Work {
     pub fn new(id: JobId, job: Arc<Job>, status: Status, members: &Members) -> Self {
-        let root = Arc::new(Plan::root(job.inputs));
+        let root = Head { id: PlanId::default(), parent: PlanId::default(), tasks: job.tasks };
         let stock = Stock::of(id, members);
         Self {
             id,
             status,
-            chain: stock.chain(root.head(), job.stages),
+            chain: stock.chain(root, job.stages),
             stock,
             job,
-            plans: BTreeMap::from([(root.head().id, root)]),
+            plans: BTreeMap::new(),
             lease: None,
             load: Load::default(),
             fetches: Fetches::default(),
@@ -71,6 +75,8 @@ impl Work {
             collectors: 0,
             wanted: 0,
             unable: None,
+            weight: 1,
+            has_succeeded: false,
             dirty: true,
             wake: None,
         }
@@ -80,6 +86,7 @@ impl Work {
     pub fn advance(&mut self, cx: &mut Context) {
         (self.dirty, self.wake) = (false, None);
         self.chain = self.stock.chain(self.chain[0], self.job.stages);
+        self.note_success();
         self.review_lease(cx);
         self.abort_useless(cx);
         if self.collectors > 0 {

@@ -11,7 +11,9 @@ use crate::world::World;
 /// `collected` must hold, stage by stage and in order, one result for each task that the collected
 /// results of the stage before call for, and each must have been made from just those.
 pub fn exactly_once(workload: &Workload, collected: &[Outcome]) -> Result<(), String> {
-    let first = (0..workload.inputs).map(|input| (Route { input, number: 0 }, Vec::new()));
+    let of_input =
+        |input| (0..workload.stages[0].tasks).map(move |number| (Route::to(input, number), Vec::new()));
+    let first = (0..workload.inputs).flat_map(of_input);
     let mut expected: BTreeMap<Route, Vec<Digest>> = first.collect();
     let mut collected = collected.iter();
     for stage in 0..workload.stages.len() as u32 {

@@ -1,5 +1,6 @@
 //! The users: they submit each job, collect it on some node, and in the end forget it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use gleaner_protocol::{Cursor, Job, JobId, Shortfall, Step, Topic};
@@ -14,6 +15,7 @@ const RETRY: Duration = Duration::from_millis(200);
 pub struct Collector {
     pub cursor: Cursor,
     results: Vec<Outcome>,
+    aside: BTreeMap<u32, Outcome>,
     reading: bool,
 }
 
@@ -44,7 +46,8 @@ impl World {
                 if let Some(machine) = self.usable_from(collector).filter(knows) {
                     let process = self.process(machine);
                     let cursor = process.peer.open_cursor(id, false);
-                    process.collectors.push(Collector { cursor, results: Vec::new(), reading: false });
+                    let (results, aside) = Default::default();
+                    process.collectors.push(Collector { cursor, results, aside, reading: false });
                     self.drive(machine);
                 }
             }
@@ -63,20 +66,22 @@ impl World {
     fn submit(&mut self, id: JobId) {
         let workload = &self.scenario.jobs[id.0 as usize];
         let Some(machine) = self.usable_from(workload.submitter) else { return };
-        let (inputs, stages) = (workload.inputs, workload.stages.len() as u32);
+        let (inputs, stages, root) = (workload.inputs, workload.stages.len() as u32, workload.root());
         let job = Job {
             analysis: "simulated".into(),
             title: format!("{inputs} inputs"),
             engine: "0".repeat(16),
             submitter: machine.to_string(),
-            submitted: 0,
             inputs,
+            tasks: root.head().tasks,
             stages,
             tries: 2,
+            ..Job::default()
         };
         self.process(machine).peer.submit(id, job);
         let inputs = (0..inputs).map(|input| Item::Plain(id, Topic::Inputs, input));
-        self.machines[machine].store(inputs.chain([Item::Plain(id, Topic::Manifest, 0)]).collect());
+        self.machines[machine]
+            .store(inputs.chain([Item::Plan(id, root.into()), Item::Plain(id, Topic::Anchor, 0)]).collect());
         self.errands[id.0 as usize].submitted = Some(self.now);
         self.drive(machine);
     }
@@ -98,9 +103,19 @@ impl World {
             Step::Wait => {}
             Step::Restart => {
                 collector.results.clear();
+                collector.aside.clear();
                 return self.step(machine, collector);
             }
-            Step::Read { plan, tasks, seal } => {
+            Step::Recall(tasks) => {
+                collector.results.extend(tasks.iter().filter_map(|task| collector.aside.remove(&task)));
+                return self.step(machine, collector);
+            }
+            step @ (Step::Read { .. } | Step::ReadAhead { .. }) => {
+                let (plan, tasks, seal, is_early) = match step {
+                    Step::Read { plan, tasks, seal } => (plan, tasks, seal, false),
+                    Step::ReadAhead { plan, tasks } => (plan, tasks, None, true),
+                    _ => unreachable!(),
+                };
                 let (gather, mut took) = (peer.gather(job, plan, tasks), Duration::ZERO);
                 let results = self.gather(machine, (job, plan), gather, seal.as_deref(), &mut took);
                 if let (Err(Shortfall::Changed), Some(seal)) = (&results, seal) {
@@ -108,7 +123,7 @@ impl World {
                 }
                 collector.reading = true;
                 let took = if results.is_ok() { took } else { took + RETRY };
-                self.schedule(machine, took, Event::Read(job, results.unwrap_or_default()));
+                self.schedule(machine, took, Event::Read(job, results.unwrap_or_default(), is_early));
             }
             Step::Finished { whole } => {
                 peer.close_cursor(&collector.cursor);
@@ -127,15 +142,20 @@ impl World {
         true
     }
 
-    pub fn take_read(&mut self, machine: usize, job: JobId, results: Vec<(u32, Outcome)>) {
+    pub fn take_read(&mut self, machine: usize, job: JobId, results: Vec<(u32, Outcome)>, are_early: bool) {
         let collectors = &mut self.process(machine).collectors;
         let Some(collector) = collectors.iter_mut().find(|collector| collector.cursor.job == job) else {
             return;
         };
         collector.reading = false;
         for (index, outcome) in results {
-            collector.cursor.pass(index);
-            collector.results.push(outcome);
+            if are_early {
+                collector.cursor.put_aside(index);
+                collector.aside.insert(index, outcome);
+            } else {
+                collector.cursor.pass(index);
+                collector.results.push(outcome);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gleaner_protocol::{Indices, NodeId, Presence, Topic};
+use gleaner_protocol::{Indices, NodeId, PlanId, Presence, TaskId, Topic};
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, RngExt};
 
@@ -22,6 +22,9 @@ impl World {
             Fate::Kill,
             Fate::Wipe,
             Fate::Leave,
+            Fate::Fill,
+            Fate::Fill,
+            Fate::Clear,
             Fate::Freeze,
             Fate::Thaw,
             Fate::Thaw,
@@ -55,6 +58,7 @@ impl World {
         self.cuts.clear();
         for machine in 0..self.machines.len() {
             self.befall(machine, Fate::Thaw);
+            self.befall(machine, Fate::Clear);
             if self.machines[machine].process.iter().any(|process| !process.peer.profile().stays()) {
                 self.kill(machine);
             }
@@ -68,7 +72,7 @@ impl World {
             (Fate::Kill, _) => self.kill(machine),
             (Fate::Wipe, _) => {
                 self.kill(machine);
-                self.machines[machine].disk = Disk::default();
+                (self.machines[machine].disk, self.has_wiped) = (Disk::default(), true);
             }
             (Fate::Start, None) => {
                 let id = NodeId(self.random.next_u64());
@@ -85,6 +89,10 @@ impl World {
             }
             (Fate::Leave, Some(process)) if is_awake => {
                 process.peer.change_profile(|profile| profile.presence = Presence::Leaving);
+                self.drive(machine);
+            }
+            (Fate::Fill | Fate::Clear, Some(process)) if is_awake => {
+                process.peer.change_profile(|profile| profile.is_full = fate == Fate::Fill);
                 self.drive(machine);
             }
             (Fate::Freeze, Some(process)) => _ = process.frozen.get_or_insert_default(),
@@ -109,6 +117,30 @@ impl World {
         }
     }
 
+    /// Each full node drops all that the rules let it.
+    pub fn make_room(&mut self) {
+        for machine in 0..self.machines.len() {
+            if !self.machines[machine].is_awake() || !self.process(machine).peer.profile().is_full {
+                continue;
+            }
+            for (job, topic, indices) in self.process(machine).peer.spare() {
+                // A node cannot know at once that the copy which it counts on has been wiped.
+                if topic == Topic::Inputs && self.has_wiped {
+                    continue;
+                }
+                let disk = &mut self.machines[machine].disk;
+                for index in indices.iter() {
+                    match topic {
+                        Topic::Results(plan) => _ = disk.results.remove(&TaskId { job, plan, index }),
+                        _ => _ = disk.plain.remove(&(job, topic, index)),
+                    }
+                }
+                self.process(machine).peer.handle_lost(job, topic, &indices);
+            }
+            self.drive(machine);
+        }
+    }
+
     fn damage_a_result(&mut self, machine: usize) {
         let is_awake = self.machines[machine].is_awake();
         let results = &mut self.machines[machine].disk.results;
@@ -124,7 +156,13 @@ impl World {
     }
 
     fn holds_a_last_input(&self, machine: usize) -> bool {
+        let manifests = |key| self.machines.iter().filter(|other| other.disk.plans.contains_key(key)).count();
         let copies = |key| self.machines.iter().filter(|other| other.disk.plain.contains(key)).count();
-        self.machines[machine].disk.plain.iter().any(|key| copies(key) == 1)
+        self.machines[machine].disk.plain.iter().any(|key| key.1 == Topic::Inputs && copies(key) == 1)
+            || self.machines[machine]
+                .disk
+                .plans
+                .keys()
+                .any(|key| key.1 == PlanId::default() && manifests(key) == 1)
     }
 }

@@ -14,13 +14,14 @@ use crate::world::Event;
 /// A thing on a disk, or on its way there.
 #[derive(Clone, Debug)]
 pub enum Item {
-    /// The manifest, or an input.
+    /// An input, or the mark of a job's anchor.
     Plain(JobId, Topic, u32),
+    /// The first stands for the manifest.
     Plan(JobId, Arc<Plan>),
     Result(TaskId, Outcome),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Disk {
     pub entries: BTreeMap<JobId, Entry>,
     pub plain: BTreeSet<(JobId, Topic, u32)>,

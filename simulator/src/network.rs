@@ -12,7 +12,7 @@ use crate::world::{Event, World};
 const FRAMING_BYTES: u64 = 300;
 
 /// gossipsub hands each node a broadcast from about this many neighbours, in frames this large.
-const MESH: u64 = 6;
+const MESH: u64 = 4;
 const MESH_FRAMING_BYTES: u64 = 130;
 
 /// How long a request to a silent node is waited for.

@@ -85,7 +85,7 @@ impl Default for Workload {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Stage {
-    /// For each input. The first stage always has one.
+    /// For each input.
     pub tasks: u32,
     /// The tasks' times, in order. A shorter list is repeated.
     pub seconds: Vec<f64>,
@@ -115,6 +115,9 @@ pub enum Fate {
     Start,
     Freeze,
     Thaw,
+    /// Its disk is short of room, and then is not.
+    Fill,
+    Clear,
 }
 
 /// Random faults. When it is over, every machine is up and every link is sound.
@@ -190,7 +193,7 @@ impl Scenario {
         };
         let jobs = (0..random.random_range(1..=3)).map(|_| {
             let stages = (0..random.random_range(1..=4)).map(|_| Stage {
-                tasks: random.random_range(1..=12),
+                tasks: random.random_range(1..=9),
                 seconds: (0..5).map(|_| pick(random, &[0.0, 0.05, 0.2, 0.5, 3.0])).collect(),
             });
             let stages = stages.collect();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gleaner_protocol::{
-    Action, Assignment, End, Indices, Presence, Shortfall, Status, TaskId, Topic, Transfer,
+    Action, Assignment, End, Indices, PlanId, Presence, Sealer, Shortfall, Status, TaskId, Topic, Transfer,
 };
 use rand::RngExt;
 
@@ -35,7 +35,7 @@ impl World {
                     self.end(machine, task, end, item);
                 }
             }
-            Event::Read(job, results) => self.take_read(machine, job, results),
+            Event::Read(job, results, are_early) => self.take_read(machine, job, results, are_early),
         }
     }
 
@@ -126,6 +126,9 @@ impl World {
         let mut took = Duration::ZERO;
         let (end, item) = match self.compute(machine, assignment, &mut took) {
             Ok(Item::Result(_, outcome)) if outcome.failed && !assignment.last_try => (End::Failed, None),
+            Ok(Item::Result(task, outcome)) if outcome.failed => {
+                (End::Reported, Some(Item::Result(task, outcome)))
+            }
             Ok(item) => (End::Finished, Some(item)),
             Err(shortfall) => {
                 if shortfall == Shortfall::Changed {
@@ -150,10 +153,13 @@ impl World {
                 (peer.gather(task.job, task.plan, (0..task.index).into()), peer.void_plans(task.job));
             let results = self.gather(machine, (task.job, task.plan), gather, None, took)?;
             *took += self.sync_time(machine);
-            let next = plan.seal(results.iter().map(|(_, outcome)| outcome.summary()), &void);
+            let mut sealer = Sealer::default();
+            sealer.extend(results.iter().map(|(_, outcome)| outcome.summary()));
+            let next = plan.seal(sealer, &void);
             return Ok(Item::Plan(task.job, Arc::new(next)));
         };
-        let has_input = self.machines[machine].disk.plain.contains(&(task.job, Topic::Inputs, route.input));
+        let disk = &self.machines[machine].disk;
+        let has_input = route.inputs().all(|input| disk.plain.contains(&(task.job, Topic::Inputs, input)));
         self.require(has_input, "a node started a task without its input");
         let parent = plan.head().parent;
         let gather = self.process(machine).peer.gather(task.job, parent, sources.clone());
@@ -192,9 +198,8 @@ impl World {
         for (node, _) in &transfer.holders {
             let Some(holder) = self.call(machine, *node, took) else { continue };
             let holder = &mut self.machines[holder];
-            if let Topic::Plan(head) = topic
-                && let Some(plan) = holder.disk.plans.get(&(job, head.id))
-            {
+            let id = if let Topic::Plan(head) = topic { head.id } else { PlanId::default() };
+            if let Some(plan) = holder.disk.plans.get(&(job, id)).filter(|_| topic != Topic::Inputs) {
                 return vec![Item::Plan(job, plan.clone())];
             }
             if holder.disk.plain.contains(&(job, topic, index)) {

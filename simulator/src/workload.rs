@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use gleaner_protocol::{Digest, Route, Summary};
+use gleaner_protocol::{Digest, Plan, Route, Summary};
 use rand::Rng;
 
 use crate::Random;
@@ -22,12 +22,16 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn summary(&self) -> Summary {
-        let routes = (0..self.parts).map(|number| Route { input: self.route.input, number }).collect();
+        let routes = (0..self.parts).map(|number| Route { number, ..self.route }).collect();
         Summary { digest: self.digest, routes }
     }
 }
 
 impl Workload {
+    pub fn root(&self) -> Plan {
+        Plan::root((0..self.inputs).map(|input| (Route::to(input, 0), self.stages[0].tasks)))
+    }
+
     pub fn seconds(&self, stage: u32, index: u32) -> f64 {
         let times = &self.stages[stage as usize].seconds;
         times.get(index as usize % times.len().max(1)).copied().unwrap_or_default()

@@ -31,7 +31,8 @@ pub enum Event {
     Stored(Vec<Item>),
     Fetched(Transfer, Vec<Item>),
     Ended(TaskId, u64, End, Option<Item>),
-    Read(JobId, Vec<(u32, Outcome)>),
+    /// With whether they were read ahead of their turn.
+    Read(JobId, Vec<(u32, Outcome)>, bool),
 }
 
 #[derive(Debug, PartialEq)]
@@ -62,6 +63,7 @@ pub struct World {
     pub errands: Vec<Errand>,
     pub runs: u64,
     pub busy: f64,
+    pub has_wiped: bool,
     events: BTreeMap<(Duration, u64), (NodeId, Event)>,
     scheduled: u64,
     violation: Option<String>,
@@ -85,12 +87,21 @@ pub fn simulate(scenario: &Scenario, seed: u64) -> Result<Report, String> {
 
     let is_settled = |world: &World| world.has_converged() && world.inputs_are_safe();
     world.run_until(PATIENCE, "views did not converge, or copies were not made", is_settled)?;
+    // What the first machine would have on its disk, had it been switched off from now on.
+    let absent = (world.scenario.storm.seconds > 0.0).then(|| world.machines[0].disk.clone());
     if let Some(machine) = world.usable_from(0) {
         (0..scenario.jobs.len())
             .for_each(|job| world.process(machine).peer.raise(JobId(job as u64), Status::Forgotten));
         world.drive(machine);
     }
     world.run_until(PATIENCE, "forgotten jobs left state behind", World::is_clean)?;
+    if let Some(disk) = absent.filter(|_| world.machines.len() > 1) {
+        world.kill(0);
+        world.machines[0].disk = disk;
+        world.befall(0, Fate::Start);
+        let is_clean = |world: &World| world.has_converged() && world.is_clean();
+        world.run_until(PATIENCE, "a node that was away brought a forgotten job back", is_clean)?;
+    }
     Ok(report)
 }
 
@@ -115,6 +126,7 @@ impl World {
             cuts: BTreeSet::new(),
             runs: 0,
             busy: 0.0,
+            has_wiped: false,
             events: BTreeMap::new(),
             scheduled: 0,
             violation: None,
@@ -163,6 +175,7 @@ impl World {
             self.strike_at_random();
         }
         self.attend();
+        self.make_room();
         let mut at_once = 0;
         while let Some(entry) = self.events.first_entry().filter(|entry| entry.key().0 < end) {
             let ((time, _), (node, event)) = entry.remove_entry();
@@ -190,7 +203,7 @@ impl World {
         let stages =
             self.scenario.jobs.iter().flat_map(|job| (0..job.stages.len()).map(move |stage| (job, stage)));
         let tasks = stages.flat_map(|(job, stage)| {
-            let count = job.inputs * if stage == 0 { 1 } else { job.stages[stage].tasks };
+            let count = job.inputs * job.stages[stage].tasks;
             (0..count).map(move |index| job.seconds(stage as u32, index))
         });
         tasks.sum()

@@ -1,5 +1,6 @@
 //! The cluster's rules hold for drawn faults, and a seed replays its run.
 
+use gleaner_protocol::Rule;
 use gleaner_simulator::{Scenario, simulate};
 
 #[test]
@@ -16,4 +17,18 @@ fn a_seed_replays_its_run() {
     let run = |seed| simulate(&Scenario::draw(7), seed);
     assert_eq!(run(1), run(1));
     assert_ne!(run(1), run(2));
+}
+
+#[test]
+fn each_broken_rule_is_caught() {
+    for (rule, complaint) in [
+        (Rule::DeathLosesResults, "a job did not end"),
+        (Rule::CollectOneChain, "collected"),
+        (Rule::TombstonesStay, "forgotten job"),
+        (Rule::CopyInputsTwice, "copies were not made"),
+    ] {
+        rule.sabotage();
+        let fault = (0..1000).find_map(|seed| simulate(&Scenario::draw(seed), seed).err());
+        assert!(fault.as_ref().is_some_and(|fault| fault.contains(complaint)), "{rule:?}: {fault:?}");
+    }
 }

@@ -92,9 +92,9 @@ fn a_file_that_ends_its_worker_costs_only_itself_and_is_not_cached() {
     let (lab, machine, repository) = small();
     let greedy = format!("class Greedy {{ int[] x = {{ {} }}; }}", "f(1),".repeat(3_000_000));
     repository.write("Greedy.java", greedy).write("Z.java", "class Z {}").commit();
-    lab.write("homes/alone/config.toml", "worker_memory = 100");
+    lab.write("homes/alone/config.toml", "memory = 100");
     for _ in 0..2 {
-        machine.run(MINE).ends(3, &["1 failed"]);
+        machine.run(&format!("{MINE} --workers 1")).ends(3, &["1 failed"]);
         let out = lab.result("out");
         assert_eq!(out.select("changes", "path"), ["A.java", "A.java", "A.java", "Z.java"]);
         let problems = out.select("problems", "path kind reason");

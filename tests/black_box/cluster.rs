@@ -2,20 +2,17 @@
 
 use std::fs;
 
-use gleaner_tests::processes::{Signal, children, signal};
+use gleaner_tests::processes::{Signal, named, signal};
 use gleaner_tests::{Node, wait_until};
 
-use crate::{large, small};
-
-const WORKER: &str = "--workers 1";
-const STORE: &str = "--workers 0";
+use crate::{STORE, WORKER, large, small};
 
 /// Freezes the node's workers while the job is in its last stage, and returns when the node has work
 /// that it cannot finish.
 fn stall(node: &Node, job: &str) {
     node.await_job(job, |job| job["stage"] == job["stages"]);
     wait_until("a task to be stuck", || {
-        children(node.process.id()).into_iter().for_each(|worker| signal(worker, Signal::STOP));
+        named(node.process.id(), "worker").into_iter().for_each(|worker| signal(worker, Signal::STOP));
         node.json("status")["nodes"][0]["state"] == "working"
     });
 }

@@ -2,17 +2,14 @@
 
 use std::fs;
 
-use gleaner_tests::processes::{Signal, children, is_alive, signal};
+use gleaner_tests::processes::{Signal, is_alive, named, signal};
 use gleaner_tests::{Running, wait_for, wait_until};
 
 use crate::{large, small};
 
 /// Freezes a worker, so that the run cannot end.
 fn freeze_worker(run: &Running) -> u32 {
-    let is_worker = |id: &u32| {
-        fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|line| line.starts_with(b"gleaner\0worker"))
-    };
-    let worker = wait_for("a worker", || children(run.id()).into_iter().find(is_worker));
+    let worker = wait_for("a worker", || named(run.id(), "worker").pop());
     signal(worker, Signal::STOP);
     worker
 }
@@ -64,5 +61,5 @@ fn ctrl_c_leaves_the_earlier_result_and_nothing_else() {
     }
     assert_eq!(lab.result("expected").manifest(), manifest);
     assert_eq!(lab.path("").read_dir().unwrap().count(), 3);
-    assert_eq!(lab.path("homes/alone/state/scratch").read_dir().unwrap().count(), 0);
+    assert!(machine.files("scratch").is_empty());
 }

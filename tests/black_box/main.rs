@@ -2,15 +2,55 @@
 
 mod changes;
 mod cluster;
+mod examples;
+mod exec;
+mod exec_cluster;
+mod exec_failures;
+mod faults;
 mod formats;
 mod inputs;
 mod local;
+mod network;
 mod node;
+mod owner;
+mod sandbox;
+mod service;
+mod slurm;
+
+use std::io::Write;
+use std::process::Command;
 
 use gleaner_tests::{Lab, Machine, Repository};
 
 fn lab() -> Lab {
     Lab::new(env!("CARGO_BIN_EXE_gleaner"))
+}
+
+const WORKER: &str = "--workers 1";
+const STORE: &str = "--workers 0";
+
+/// Runs anyone's tools, which may write to the lab's folder.
+const OPEN: &str = "--workers 1 --allow-exec --no-sandbox";
+
+/// Whether this process is root, and all `programs` are there. If not, the test is to be skipped, which
+/// it may not be in CI.
+fn can_use(programs: &[&str], needs_root: bool) -> bool {
+    let has = |program: &&str| {
+        Command::new("sh").args(["-c", "command -v $0", program]).output().unwrap().status.success()
+    };
+    let can = programs.iter().all(has) && (!needs_root || rustix::process::geteuid().is_root());
+    assert!(
+        can || std::env::var_os("GLEANER_SKIP_NOTHING").is_none(),
+        "this test needs {programs:?}, or root"
+    );
+    if !can {
+        _ = writeln!(
+            std::io::stderr(),
+            "skipped: {:?} needs {programs:?}, or root",
+            std::thread::current().name()
+        );
+    }
+    can
 }
 
 /// A lab, a machine without a node, and the repository `repo`, whose two commits give three changes.

@@ -86,7 +86,7 @@ fn each_mistake_gets_its_cause_and_the_next_step() {
     let taken = nodes[0].json("status")["nodes"][0]["addresses"][0].as_str().unwrap().to_owned();
     machine.0.run(&format!("join {invite} --listen {taken}")).ends(1, &["cannot listen", "--listen"]);
     lab.write("homes/new/config.toml", "\u{feff}name = 'x'\r\nwrokers = 2\r\n");
-    join(&invite).ends(1, &["config.toml", "line 2", "workers"]);
+    join(&invite).ends(1, &["config.toml", "line 2", "Did you mean `workers`?"]);
     for command in ["jobs 123", "collect 123 -o out", "cancel x", "forget x"] {
         nodes[0].run(command).ends(1, &["there is no job", "gleaner jobs"]);
     }

@@ -7,12 +7,14 @@ mod folder;
 mod machine;
 pub mod processes;
 mod repository;
+mod terminal;
 
 use std::time::{Duration, Instant};
 
 pub use folder::Folder;
 pub use machine::{Lab, Machine, Node, Ran, Running};
 pub use repository::Repository;
+pub use terminal::Terminal;
 
 /// Far more than a slow, busy machine needs for anything.
 const PATIENCE: Duration = Duration::from_secs(180);

@@ -60,6 +60,16 @@ impl Lab {
         fs::write(self.path(name), content).unwrap();
     }
 
+    /// A list of the numbers from 1.
+    pub fn numbers(&self, name: &str, count: usize) {
+        self.write(name, (1..=count).map(|number| format!("{number}\n")).collect::<String>());
+    }
+
+    /// The lines of a file that may not be there yet.
+    pub fn lines(&self, name: &str) -> Vec<String> {
+        fs::read_to_string(self.path(name)).unwrap_or_default().lines().map(String::from).collect()
+    }
+
     pub fn result(&self, name: &str) -> Folder {
         Folder(self.path(name))
     }
@@ -80,16 +90,25 @@ impl Lab {
 }
 
 impl Machine {
-    pub fn wrapped(&self, wrapper: &str) -> Self {
-        Self { wrapper: wrapper.split_whitespace().map(String::from).collect(), ..self.clone() }
+    pub fn with_binary(&self, binary: PathBuf) -> Self {
+        Self { binary, ..self.clone() }
     }
 
-    /// `line` is split at white space.
+    /// What `status --json` says of this machine's node.
+    pub fn me(&self) -> Value {
+        self.json("status")["nodes"][0].take()
+    }
+
+    pub fn wrapped(&self, wrapper: &str) -> Self {
+        Self { wrapper: shlex::split(wrapper).unwrap(), ..self.clone() }
+    }
+
+    /// `line` is split as a shell would.
     pub fn command(&self, line: &str) -> Command {
         let mut words = self.wrapper.iter().map(Path::new).chain([self.binary.as_path()]);
         let mut command = Command::new(words.next().unwrap());
-        command.args(words).args(line.split_whitespace()).current_dir(&self.folder);
-        command.env("GLEANER_HOME", &self.home).env_remove("GLEANER_INVITE");
+        command.args(words).args(shlex::split(line).unwrap()).current_dir(&self.folder);
+        command.env("GLEANER_HOME", &self.home).env_remove("GLEANER_INVITE").env_remove("GLEANER_STATE");
         command
     }
 
@@ -106,11 +125,12 @@ impl Machine {
         serde_json::from_str(&self.run(&format!("{line} --json")).ok().stdout).unwrap()
     }
 
-    /// Runs `init` or `join`, on loopback unless the flags say otherwise.
+    /// Runs `init` or `join`: on loopback unless the flags say otherwise, and dedicated unless they have `--quiet`.
     pub fn start(&self, command: &str, flags: &str) -> Node {
         let listen = if flags.contains("--listen") { "" } else { "--listen 127.0.0.1:0" };
+        let dedicated = if flags.contains("--quiet") { "" } else { "--dedicated" };
         let mut process =
-            self.spawn(&format!("{command} --foreground --dedicated --name {} {listen} {flags}", self.name));
+            self.spawn(&format!("{command} --foreground {dedicated} --name {} {listen} {flags}", self.name));
         wait_until("the node to start", || {
             assert!(!process.has_ended(), "{}", process.stderr());
             self.run("status").status == Some(0)
@@ -210,7 +230,7 @@ impl Running {
     pub fn wait(&mut self) -> Ran {
         let (id, (ended, watch)) = (self.id(), std::sync::mpsc::channel::<()>());
         std::thread::spawn(move || {
-            if watch.recv_timeout(10 * crate::PATIENCE) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            if watch.recv_timeout(3 * crate::PATIENCE) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
                 signal(id, Signal::KILL);
             }
         });

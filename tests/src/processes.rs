@@ -20,6 +20,19 @@ pub fn is_alive(id: u32) -> bool {
     stat(id).is_some_and(|fields| fields[0] != "Z")
 }
 
+pub fn is_stopped(id: u32) -> bool {
+    stat(id).is_some_and(|fields| fields[0] == "T")
+}
+
+/// The descendants whose command line has this word.
+pub fn named(root: u32, word: &str) -> Vec<u32> {
+    let has_word = |id: &u32| {
+        fs::read_to_string(format!("/proc/{id}/cmdline"))
+            .is_ok_and(|line| line.split('\0').any(|it| it == word))
+    };
+    descendants(root).into_iter().filter(has_word).collect()
+}
+
 pub fn children(id: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
     let lists: String =

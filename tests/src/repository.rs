@@ -54,6 +54,13 @@ impl Repository {
         self.git("rev-parse HEAD")
     }
 
+    /// An empty commit at noon of a day such as `2024-01-31`.
+    pub fn commit_on(&self, day: &str) -> String {
+        let mut command = self.command("commit --quiet --allow-empty --message change");
+        assert!(command.env("GIT_COMMITTER_DATE", format!("{day}T12:00:00Z")).status().unwrap().success());
+        self.git("rev-parse HEAD")
+    }
+
     /// A history in which each commit changes a statement in ten of a hundred Java files.
     pub fn generated(path: PathBuf, commits: usize) -> Self {
         let mut script = String::new();

@@ -12,19 +12,15 @@ use crate::git::{FileChange, ObjectId, Objects, Unreadable};
 use crate::output::{Problem, Sink};
 use crate::source::outline::{Outline, Pieces};
 use crate::syntax::SyntaxError;
-use crate::task::Task;
+use crate::task::Context;
 use crate::{Error, LanguageId, Result};
 
 /// Past this much text, what is known of a file's other versions is forgotten.
 const KNOWN_BYTES: usize = 8 << 20;
 
-pub fn mine(
-    task: &Task,
-    objects: &Objects,
-    pieces: &mut HashMap<LanguageId, Pieces>,
-    sink: &mut Sink,
-) -> Result<()> {
-    for versions in task.parts::<Versions>() {
+pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &mut Sink) -> Result<()> {
+    let objects = context.objects()?;
+    for versions in context.parts::<Versions>() {
         let Versions { commits, files } = versions?;
         for files in files.chunk_by(|a, b| a.1.file_name() == b.1.file_name()) {
             let id = LanguageId::of_path(&files[0].1.path).ok_or(Error::damaged("a file has no language"))?;
@@ -33,8 +29,9 @@ pub fn mine(
             for (commit, file) in files {
                 let commit = commits.get(*commit).ok_or(Error::damaged("a file has no commit"))?;
                 if sink.enter(commit.id, &file.path) {
-                    let mut write =
-                        |changes: &[Change]| rows::write(&task.project, commit, file, id, changes, sink);
+                    let mut write = |changes: &[Change]| {
+                        rows::write(&context.task.project, commit, file, id, changes, sink)
+                    };
                     if let Err(problem) = miner.file(file, &mut write) {
                         sink.problem(problem.at(commit.id, &file.path));
                     }

@@ -20,11 +20,11 @@ mod types;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::git::Objects;
+use crate::analysis::Analysis;
 use crate::output::Sink;
 use crate::source::outline::Pieces;
 use crate::table::Table;
-use crate::task::{Analysis, Task};
+use crate::task::Context;
 use crate::{LanguageId, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,21 +59,20 @@ impl Analysis for Changes {
         "changes"
     }
 
-    fn tables(&self) -> &'static [&'static Table] {
-        static TABLES: [&Table; 1] = [&rows::CHANGES];
-        &TABLES
+    fn tables(&self) -> Vec<&'static Table> {
+        vec![&rows::CHANGES]
     }
 
     fn stages(&self) -> &'static [&'static str] {
         &["listing commits", "finding changed files", "planning", "comparing versions"]
     }
 
-    fn run(&mut self, task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()> {
-        match task.stage {
-            0 => plan::list_commits(task, objects, sink),
-            1 => plan::find_files(task, objects, &self.languages, sink),
-            2 => plan::cut_tasks(task, objects, sink),
-            _ => mine::mine(task, objects, &mut self.pieces, sink),
+    fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
+        match context.task.stage {
+            0 => plan::list_commits(context, sink),
+            1 => plan::find_files(context, &self.languages, sink),
+            2 => plan::cut_tasks(context, sink),
+            _ => mine::mine(context, &mut self.pieces, sink),
         }
     }
 }

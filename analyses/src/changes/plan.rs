@@ -6,9 +6,9 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::git::{Commit, FileChange, Gap, History, Objects, Step, changed_files, join_renames};
+use crate::git::{Commit, FileChange, History, Step, changed_files, join_renames};
 use crate::output::{Problem, Sink};
-use crate::task::Task;
+use crate::task::Context;
 use crate::{LanguageId, Result};
 
 /// Commits for each task that finds changed files.
@@ -30,17 +30,12 @@ pub struct Versions {
     pub files: Vec<(usize, FileChange)>,
 }
 
-pub fn list_commits(task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()> {
+pub fn list_commits(context: &Context, sink: &mut Sink) -> Result<()> {
+    let objects = context.objects()?;
     let mut steps = Vec::new();
-    for history in task.parts::<History>() {
-        history?.walk(objects, |found| match found {
-            Ok(step) => steps.push(step),
-            Err((commit, Gap::Unreadable(cause))) => sink.problem(Problem::from(cause).at(commit, b"")),
-            Err((commit, Gap::ShallowEdge)) => {
-                let reason =
-                    "the edge of a shallow clone: the parent is absent. `git fetch --unshallow` brings it";
-                sink.problem(Problem::skipped(reason).at(commit, b""));
-            }
+    for history in context.parts::<History>() {
+        history?.steps(objects, |found| {
+            found.map_or_else(|gap| sink.problem(gap.into()), |step| steps.push(step))
         });
     }
     // Cut from the oldest, the windows stay the same as commits are added. The newest have the largest
@@ -49,10 +44,11 @@ pub fn list_commits(task: &Task, objects: &Objects, sink: &mut Sink) -> Result<(
     Ok(())
 }
 
-pub fn find_files(task: &Task, objects: &Objects, languages: &[LanguageId], sink: &mut Sink) -> Result<()> {
+pub fn find_files(context: &Context, languages: &[LanguageId], sink: &mut Sink) -> Result<()> {
+    let objects = context.objects()?;
     let wanted = |name: &[u8]| LanguageId::of_path(name).is_some_and(|id| languages.contains(&id));
     let mut versions = Versions::default();
-    for steps in task.parts::<Vec<Step>>() {
+    for steps in context.parts::<Vec<Step>>() {
         // Packs keep the newest tree whole, and older ones as deltas from it.
         for Step { commit, old_tree, new_tree } in steps?.into_iter().rev() {
             if !sink.enter(commit.id, b"") {
@@ -73,8 +69,9 @@ pub fn find_files(task: &Task, objects: &Objects, languages: &[LanguageId], sink
 }
 
 /// Sorts all changed files by name, newest first, and cuts that list by bytes.
-pub fn cut_tasks(task: &Task, objects: &Objects, sink: &mut Sink) -> Result<()> {
-    let windows: Vec<Versions> = task.parts().collect::<Result<_>>()?;
+pub fn cut_tasks(context: &Context, sink: &mut Sink) -> Result<()> {
+    let objects = context.objects()?;
+    let windows: Vec<Versions> = context.parts().collect::<Result<_>>()?;
     let mut by_name: HashMap<&[u8], Vec<(&Commit, &FileChange)>> = HashMap::default();
     for window in &windows {
         for (commit, file) in &window.files {

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::MANIFEST;
+use super::{FILES, MANIFEST};
 use crate::{Error, Result, Scratch};
 
 /// A hidden folder beside the destination. It is removed unless it is published.
@@ -74,6 +74,11 @@ fn check_vacant(path: &Path) -> Result<()> {
         if !ours.is_some_and(|files| files.iter().any(|file| file.as_str() == name.to_str())) {
             return occupied(format!("it holds {}, which is no part of an earlier result", name.display()));
         }
+    }
+    let files =
+        walkdir::WalkDir::new(path.join(FILES)).into_iter().flatten().filter(|it| !it.file_type().is_dir());
+    if files.count() as u64 > manifest["file_count"].as_u64().unwrap_or(0) {
+        return occupied(format!("its folder `{FILES}` holds more than the earlier result put there"));
     }
     Ok(())
 }

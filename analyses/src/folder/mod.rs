@@ -1,33 +1,31 @@
-//! A result folder: one file a table, a manifest and `inputs.lock`.
+//! A result folder: one file a table, a manifest, `inputs.lock`, and what tools have written.
 
 mod destination;
+mod tables;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 pub use destination::Destination;
 use serde_json::{Value, json};
+pub use tables::{Tables, Tally};
 
-use crate::Result;
+use crate::analysis::Merger;
 use crate::input::lock_file;
 use crate::output::Output;
+use crate::scratch::{clear, remove};
 use crate::spec::Spec;
-use crate::table::{Cell, Format, Table, Writer};
+use crate::table::{Format, Table};
+use crate::{Error, Result};
 
 const MANIFEST: &str = "manifest.json";
 const LOCK: &str = "inputs.lock";
+pub const FILES: &str = "files";
 
 /// The version of a result folder's layout.
 const FORMAT: u32 = 1;
-
-/// What a table holds.
-pub struct Tally {
-    pub table: &'static Table,
-    pub rows: usize,
-    /// Rows for each value of the table's `tally` column.
-    pub counts: BTreeMap<String, usize>,
-}
 
 /// Who did the work. Unlike the tables, this differs from run to run.
 #[derive(Default)]
@@ -40,90 +38,126 @@ pub struct Provenance {
     pub nodes: BTreeMap<String, usize>,
 }
 
+/// What there is to say of a result.
+pub struct Findings {
+    pub tallies: Vec<Tally>,
+    /// Under [`FILES`].
+    pub files: usize,
+    pub has_failures: bool,
+    pub remarks: Vec<String>,
+}
+
 pub struct Folder<'a> {
     destination: &'a Destination,
     spec: &'a Spec,
     format: Format,
-    tables: Vec<(Tally, Box<dyn Writer>)>,
+    tables: Tables<'a>,
+    /// The tables to read from each output, and whether the merger wants them.
+    wanted: Vec<(&'static Table, bool)>,
+    merger: Option<Box<dyn Merger>>,
+    files: usize,
+    has_failures: bool,
 }
 
 impl<'a> Folder<'a> {
     /// Starts the draft at `destination` afresh.
     pub fn create(destination: &'a Destination, spec: &'a Spec, format: Format) -> Result<Self> {
-        let open = |table| {
-            let writer =
-                format.writer(table, File::create(destination.draft().join(file_name(table, format)))?)?;
-            Ok((Tally { table, rows: 0, counts: BTreeMap::new() }, writer))
-        };
-        let tables = spec.kept_tables().map(open).collect::<io::Result<_>>();
-        Ok(Self { destination, spec, format, tables: tables.map_err(|cause| destination.unwritable(cause))? })
+        let (analysis, scratch) = (spec.options.analysis(), scratch(destination));
+        clear(destination.draft())
+            .and_then(|()| clear(&scratch))
+            .map_err(|cause| destination.unwritable(cause))?;
+        let mut wanted: Vec<_> = analysis.merged_tables().into_iter().map(|table| (table, true)).collect();
+        let mut tables = Tables::new(destination, format);
+        for table in spec.kept_tables() {
+            tables.open(table)?;
+            wanted.extend(wanted.iter().all(|it| it.0.name != table.name).then_some((table, false)));
+        }
+        let merger = analysis.merger(spec, &scratch)?;
+        let mut folder =
+            Self { destination, spec, format, tables, wanted, merger, files: 0, has_failures: false };
+        spec.preface.iter().try_for_each(|preface| folder.add(preface, None))?;
+        Ok(folder)
+    }
+
+    /// A place for temporary files on the result's disk, until [`Folder::finish`].
+    pub fn scratch(&self) -> PathBuf {
+        scratch(self.destination)
     }
 
     /// Outputs must come in the order of their stages and tasks.
-    pub fn add(&mut self, output: &Output) -> Result<()> {
-        for (tally, writer) in &mut self.tables {
-            let counted = tally.table.columns.iter().position(|column| column.0 == tally.table.tally);
-            for batch in output.batches(tally.table) {
+    pub fn add(&mut self, output: &Output, attachment: Option<&Path>) -> Result<()> {
+        self.has_failures |= output.failed > 0;
+        for &(table, is_merged) in &self.wanted {
+            for batch in output.batches(table) {
                 let batch = batch?;
-                writer.write(&batch).map_err(|cause| self.destination.unwritable(cause))?;
-                tally.rows += batch.rows();
-                for run in counted.into_iter().flat_map(|index| batch.columns()[index].runs()) {
-                    let (Cell::Text(value), rows) = run else { continue };
-                    match tally.counts.get_mut(value) {
-                        Some(count) => *count += rows,
-                        None => _ = tally.counts.insert(value.into(), rows),
-                    }
-                }
+                self.tables.write(table, &batch)?;
+                self.merger
+                    .iter_mut()
+                    .filter(|_| is_merged)
+                    .try_for_each(|merger| merger.add(table, &batch))?;
             }
         }
-        Ok(())
+        self.files += output.files.files.len();
+        let folder = self.destination.draft().join(FILES);
+        match attachment {
+            Some(path) => output.files.unpack(File::open(path).map_err(Error::file(path))?, &folder),
+            None => output.files.unpack(&output.data[..], &folder),
+        }
     }
 
     /// Completes the draft, which is then ready to be published.
-    pub fn finish(self, provenance: &Provenance) -> Result<Vec<Tally>> {
-        let manifest = format!("{:#}\n", self.manifest(provenance));
-        let (tallies, writers): (Vec<_>, Vec<_>) = self.tables.into_iter().unzip();
+    pub fn finish(mut self, provenance: &Provenance) -> Result<Findings> {
+        let remarks = self.merger.take().map(|merger| merger.finish(&mut self.tables)).transpose()?;
+        let tallies = self.tables.finish()?;
+        let manifest = format!("{:#}\n", self.manifest(&tallies, provenance));
         let write = || {
-            writers.into_iter().try_for_each(|writer| writer.finish()?.sync_all())?;
+            remove(&self.scratch())?;
             for (name, text) in [(LOCK, lock_file(&self.spec.inputs)), (MANIFEST, manifest)] {
                 let mut file = File::create(self.destination.draft().join(name))?;
                 file.write_all(text.as_bytes())?;
-                file.sync_all()?;
+                // One sync for a tool's files, however many they are.
+                if name == MANIFEST && self.files > 0 { rustix::fs::syncfs(file)? } else { file.sync_all()? }
             }
             Ok(())
         };
         write().map_err(|cause| self.destination.unwritable(cause))?;
-        Ok(tallies)
+        Ok(Findings {
+            tallies,
+            files: self.files,
+            has_failures: self.has_failures,
+            remarks: remarks.unwrap_or_default(),
+        })
     }
 
-    fn manifest(&self, provenance: &Provenance) -> Value {
-        let tallies = || self.tables.iter().map(|table| &table.0);
-        let files =
-            tallies().map(|tally| file_name(tally.table, self.format)).chain([LOCK.into(), MANIFEST.into()]);
+    fn manifest(&self, tallies: &[Tally], provenance: &Provenance) -> Value {
+        let names = self.tables.names.iter().map(String::as_str).chain((self.files > 0).then_some(FILES));
         let inputs = self.spec.inputs.iter().map(|input| {
-            let (commit, rev) = (input.history.tip.to_string(), input.history.rev());
+            let history = input.history.as_ref();
+            let (commit, rev) = (history.map(|it| it.tip.to_string()), history.map(|it| it.rev()));
             json!({"project": input.project, "source": input.source, "commit": commit, "rev": rev})
         });
         let analysis = json!(self.spec.options);
+        let options = self.spec.options.tool().map(|tool| json!(tool.without_secrets()));
         json!({
             "program": "gleaner",
             "version": env!("CARGO_PKG_VERSION"),
             "engine": crate::ENGINE,
             "format_version": FORMAT,
             "analysis": analysis["analysis"],
-            "options": analysis["options"],
+            "options": options.as_ref().or(analysis.get("options")).unwrap_or(&json!({})),
             "format": self.format.name(),
             "job": provenance.job,
             "partial": provenance.partial,
             "inputs": Value::from_iter(inputs),
-            "rows": Value::from_iter(tallies().map(|tally| (tally.table.name, tally.rows))),
+            "rows": Value::from_iter(tallies.iter().map(|tally| (tally.table.name, tally.rows))),
             "tasks": {"total": provenance.tasks, "cached": provenance.cached},
             "nodes": Value::from_iter(provenance.nodes.iter().map(|(name, tasks)| json!({"name": name, "tasks": tasks}))),
-            "files": Value::from_iter(files),
+            "files": Value::from_iter(names.chain([LOCK, MANIFEST])),
+            "file_count": self.files,
         })
     }
 }
 
-fn file_name(table: &Table, format: Format) -> String {
-    format!("{}.{}", table.name, format.name())
+fn scratch(destination: &Destination) -> PathBuf {
+    destination.draft().join(".scratch")
 }

@@ -15,7 +15,7 @@ pub fn git() -> Command {
     command
 }
 
-/// Feeds `input`, which fits a pipe, to `command`. `action` completes "git could not".
+/// Feeds `input` to `command`, which must read it before it writes much. `action` completes "git could not".
 pub fn run(command: &mut Command, input: &str, action: &str) -> Result<String> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(Error::NoGit)?;

@@ -1,6 +1,6 @@
 //! Lists the commits of a history.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::objects::{ObjectId, Objects, Unreadable};
@@ -12,6 +12,9 @@ pub struct History {
     pub base: Option<ObjectId>,
     /// Sorted: the commits whose parents a shallow clone left out.
     pub shallow: Vec<ObjectId>,
+    /// Commits outside the history that must travel with it. Only the submitter knows them.
+    #[serde(skip)]
+    pub also: Vec<ObjectId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,11 +41,16 @@ pub enum Gap {
     Unreadable(Unreadable),
 }
 
-struct Visit {
-    commit: Commit,
-    tree: ObjectId,
-    parents: Vec<ObjectId>,
-    next_parent: usize,
+/// A commit, and its place in the graph.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub commit: Commit,
+    /// The committer's.
+    pub time: i64,
+    pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
+    /// It has parents, which a shallow clone left out. They are not listed.
+    pub is_edge: bool,
 }
 
 impl History {
@@ -55,61 +63,58 @@ impl History {
         self.base.map_or_else(|| self.tip.to_string(), |base| format!("{base}..{}", self.tip))
     }
 
-    /// Calls `found` for every commit but the merges: parents first, and first parents before others,
-    /// so that new commits on the branch leave the order of the old ones alone.
-    pub fn walk(&self, objects: &Objects, mut found: impl FnMut(Result<Step, (ObjectId, Gap)>)) {
-        let mut trees = HashMap::default();
-        if let Some(base) = self.base {
-            self.visit(objects, base, &mut trees, &mut |step| {
-                if matches!(step, Err((_, Gap::Unreadable(_)))) {
-                    found(step);
-                }
-            });
-        }
-        self.visit(objects, self.tip, &mut trees, &mut found);
+    pub fn node(&self, objects: &Objects, id: ObjectId) -> Result<Node, Unreadable> {
+        let commit = objects.commit(id)?;
+        let (author, is_edge) =
+            (commit.author(), commit.parent_count() > 0 && self.shallow.binary_search(&id).is_ok());
+        let author_email = String::from_utf8_lossy(author.email_bytes()).into_owned();
+        Ok(Node {
+            commit: Commit { id, author_email, author_time: author.when().seconds() },
+            time: commit.time().seconds(),
+            tree: ObjectId(commit.tree_id()),
+            parents: commit.parent_ids().filter(|_| !is_edge).map(ObjectId).collect(),
+            is_edge,
+        })
     }
 
-    fn visit(
-        &self,
-        objects: &Objects,
-        start: ObjectId,
-        trees: &mut HashMap<ObjectId, Result<ObjectId, Unreadable>>,
-        found: &mut dyn FnMut(Result<Step, (ObjectId, Gap)>),
-    ) {
-        let (mut stack, mut next) = (Vec::new(), Some(start));
-        loop {
-            if let Some(id) = next.filter(|id| !trees.contains_key(id)) {
-                let visit = read(objects, id);
-                trees.insert(id, visit.as_ref().map(|visit| visit.tree).map_err(Clone::clone));
-                match visit {
-                    Ok(visit) if !visit.parents.is_empty() && self.shallow.binary_search(&id).is_ok() => {
-                        found(Err((id, Gap::ShallowEdge)));
+    /// Calls `found` for every commit: parents first, and first parents before others, so that new
+    /// commits on the branch leave the order of the old ones alone.
+    pub fn commits(&self, objects: &Objects, mut found: impl FnMut(Result<Node, (ObjectId, Gap)>)) {
+        let mut seen = HashSet::default();
+        for (start, counts) in [(self.base, false), (Some(self.tip), true)] {
+            // Each commit with the number of its parents that have been visited.
+            let (mut stack, mut next) = (Vec::<(Node, usize)>::new(), start);
+            loop {
+                if let Some(id) = next.filter(|id| seen.insert(*id)) {
+                    match self.node(objects, id) {
+                        Ok(node) => stack.push((node, 0)),
+                        Err(cause) => found(Err((id, Gap::Unreadable(cause)))),
                     }
-                    Ok(visit) => stack.push(visit),
-                    Err(cause) => found(Err((id, Gap::Unreadable(cause)))),
+                }
+                let Some((top, visited)) = stack.last_mut() else { break };
+                next = top.parents.get(*visited).copied();
+                *visited += 1;
+                if let Some((done, _)) = stack.pop_if(|_| next.is_none()).filter(|_| counts) {
+                    found(Ok(done));
                 }
             }
-            let Some(top) = stack.last_mut() else { return };
-            next = top.parents.get(top.next_parent).copied();
-            top.next_parent += 1;
-            if let Some(done) = stack.pop_if(|_| next.is_none()).filter(|done| done.parents.len() < 2) {
-                found(match done.parents.first().map(|parent| trees[parent].clone()).transpose() {
-                    Ok(old_tree) => Ok(Step { commit: done.commit, old_tree, new_tree: done.tree }),
-                    Err(cause) => Err((done.commit.id, Gap::Unreadable(cause))),
+        }
+    }
+
+    /// As [`History::commits`], without the merges.
+    pub fn steps(&self, objects: &Objects, mut found: impl FnMut(Result<Step, (ObjectId, Gap)>)) {
+        self.commits(objects, |node| match node {
+            Err(gap) => found(Err(gap)),
+            Ok(node) if node.is_edge => found(Err((node.commit.id, Gap::ShallowEdge))),
+            Ok(node) if node.parents.len() > 1 => {}
+            Ok(Node { commit, tree, parents, .. }) => {
+                found(match parents.first().map(|parent| objects.commit(*parent)).transpose() {
+                    Ok(parent) => {
+                        Ok(Step { commit, old_tree: parent.map(|it| ObjectId(it.tree_id())), new_tree: tree })
+                    }
+                    Err(cause) => Err((commit.id, Gap::Unreadable(cause))),
                 });
             }
-        }
+        });
     }
-}
-
-fn read(objects: &Objects, id: ObjectId) -> Result<Visit, Unreadable> {
-    let commit = objects.commit(id)?;
-    let author = commit.author();
-    let author_email = String::from_utf8_lossy(author.email_bytes()).into_owned();
-    Ok(Visit {
-        commit: Commit { id, author_email, author_time: author.when().seconds() },
-        tree: ObjectId(commit.tree_id()),
-        parents: commit.parent_ids().map(ObjectId).collect(),
-        next_parent: 0,
-    })
 }

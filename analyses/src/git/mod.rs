@@ -11,9 +11,9 @@ mod remote;
 mod renames;
 mod trees;
 
-pub use commits::{Commit, Gap, History, Step};
+pub use commits::{Commit, Gap, History, Node, Step};
 pub use objects::{MAX_FILE_BYTES, ObjectId, Objects, Unreadable, configure};
-pub use pack::pack;
+pub use pack::{borrow, pack};
 pub use remote::{Url, mirror};
 pub use renames::join_renames;
-pub use trees::{FileChange, changed_files};
+pub use trees::{FileChange, MAX_FOLDER_DEPTH, changed_files};

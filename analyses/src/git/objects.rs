@@ -88,6 +88,10 @@ impl Objects {
         self.repository.find_commit(id.0).map_err(|error| self.unreadable(id, error))
     }
 
+    pub fn tree(&self, id: ObjectId) -> Result<git2::Tree<'_>, Unreadable> {
+        self.repository.find_tree(id.0).map_err(|error| self.unreadable(id, error))
+    }
+
     pub fn read(&self, id: ObjectId) -> Result<OdbObject<'_>, Unreadable> {
         self.odb.read(id.0).map_err(|error| self.unreadable(id, error))
     }

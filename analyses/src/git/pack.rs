@@ -5,30 +5,37 @@ use std::path::{Path, PathBuf};
 
 use super::command::{git, run};
 use super::commits::History;
+use super::objects::ObjectId;
 use crate::{Error, Result};
+
+/// Makes a repository in `folder` that has nothing but the shared `objects`: no config and no hook. It is
+/// bare, unless it is given a commit for its branch.
+pub fn borrow(folder: &Path, objects: &Path, history: &History, head: Option<ObjectId>) -> Result<()> {
+    let extension = if history.is_sha256() { "[extensions]\nobjectformat=sha256\n" } else { "" };
+    let (version, bare) = (u8::from(history.is_sha256()), head.is_none());
+    let files = [
+        ("HEAD", "ref: refs/heads/main\n".into()),
+        ("config", format!("[core]\nrepositoryformatversion={version}\nbare={bare}\n{extension}")),
+        ("shallow", history.shallow.iter().map(|id| format!("{id}\n")).collect()),
+        ("objects/info/alternates", format!("{}\n", objects.display())),
+        ("refs/heads/main", head.map(|id| format!("{id}\n")).unwrap_or_default()),
+    ];
+    let write = || {
+        ["refs/heads", "objects/info", "objects/pack"]
+            .iter()
+            .try_for_each(|it| fs::create_dir_all(folder.join(it)))?;
+        files
+            .iter()
+            .filter(|file| !file.1.is_empty())
+            .try_for_each(|(name, text)| fs::write(folder.join(name), text))
+    };
+    write().map_err(Error::file(folder))
+}
 
 /// Writes a pack of `history` into the empty folder `scratch`. Returns the files of a new object
 /// folder, each with its path inside that.
 pub fn pack(objects: &Path, history: &History, scratch: &Path) -> Result<Vec<(String, PathBuf)>> {
-    // Git gets a repository of our making around the objects, so that no config or hook applies.
-    let format = if history.is_sha256() { "sha256" } else { "sha1" };
-    let shallow: String = history.shallow.iter().map(|id| format!("{id}\n")).collect();
-    let config =
-        format!("[core]\nrepositoryformatversion=1\nbare=true\n[extensions]\nobjectformat={format}\n");
-    let alternates = format!("{}\n", objects.display());
-    for folder in ["refs", "objects/info", "objects/pack"] {
-        fs::create_dir_all(scratch.join(folder)).map_err(Error::file(scratch))?;
-    }
-    let files = [
-        ("HEAD", "ref: refs/heads/main\n"),
-        ("config", &config),
-        ("shallow", &shallow),
-        ("objects/info/alternates", &alternates),
-    ];
-    for (name, text) in files.into_iter().filter(|(_, text)| !text.is_empty()) {
-        fs::write(scratch.join(name), text).map_err(Error::file(scratch))?;
-    }
-
+    borrow(scratch, objects, history, None)?;
     let mut command = git();
     command.env("GIT_DIR", scratch).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
     // With no window, git keeps the deltas that it has and looks for no new ones.
@@ -36,7 +43,8 @@ pub fn pack(objects: &Path, history: &History, scratch: &Path) -> Result<Vec<(St
     command
         .args(["--delta-base-offset", "--window=0", "--depth=4095"])
         .arg(scratch.join("objects/pack/pack"));
-    let tips: String = history.base.iter().chain([&history.tip]).map(|id| format!("{id}\n")).collect();
+    let tips: String =
+        history.base.iter().chain([&history.tip]).chain(&history.also).map(|id| format!("{id}\n")).collect();
     let name = run(&mut command, &tips, &format!("pack {}", objects.display()))?;
     let file = |extension| format!("pack/pack-{name}.{extension}");
     Ok(["pack", "idx"]

@@ -12,7 +12,7 @@ use super::objects::{ObjectId, Objects, Unreadable};
 use crate::bytes::common_prefix;
 
 /// Git itself refuses deeper trees.
-const MAX_FOLDER_DEPTH: usize = 2_048;
+pub const MAX_FOLDER_DEPTH: usize = 2_048;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FileChange {

@@ -7,20 +7,13 @@ use crate::git::Url;
 use crate::{Error, Result};
 
 pub fn read(path: &Path) -> Result<Vec<Request>> {
-    let bytes = std::fs::read(path).map_err(Error::file(path))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let mut requests = Vec::new();
-    for (index, line) in text.replace("\r\n", "\n").split(['\n', '\r']).enumerate() {
-        if line.trim().is_empty() || line.trim_start().starts_with('#') {
-            continue;
+    super::lines::read(path, |line| {
+        if !line.trim_start().starts_with('#') {
+            requests.push(request(line, path.parent().unwrap_or(path))?);
         }
-        let request = request(line, path.parent().unwrap_or(path));
-        requests.push(request.map_err(|cause| Error::BadList {
-            path: path.into(),
-            line: index + 1,
-            cause,
-        })?);
-    }
+        Ok(())
+    })?;
     if requests.is_empty() {
         return Err(Error::EmptyList(path.into()));
     }
@@ -28,9 +21,6 @@ pub fn read(path: &Path) -> Result<Vec<Request>> {
 }
 
 fn request(line: &str, folder: &Path) -> Result<Request, String> {
-    if line.contains(['\0', char::REPLACEMENT_CHARACTER]) {
-        return Err("this is not UTF-8. Save the list as UTF-8".into());
-    }
     let mut fields =
         line.trim_end().split('\t').map(|field| Some(field.trim().to_owned()).filter(|it| !it.is_empty()));
     let mut next = || fields.next().flatten();

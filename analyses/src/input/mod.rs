@@ -1,7 +1,9 @@
-//! From what the user typed to inputs that are pinned to commits.
+//! From what the user typed to inputs: repositories that are pinned to commits, folders and files.
 
+pub mod files;
+pub mod lines;
 mod list;
-mod repository;
+pub mod repository;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,12 +18,14 @@ pub struct Input {
     pub project: String,
     /// The submitter's path or URL. It goes into the manifest, and no other machine opens it.
     pub source: String,
-    pub history: History,
+    pub history: Option<History>,
 }
 
-/// An input, and where its objects are on this machine.
+/// A repository, and where it is on this machine.
 pub struct Opened {
     pub input: Input,
+    pub history: History,
+    pub path: PathBuf,
     pub objects: PathBuf,
 }
 
@@ -34,7 +38,33 @@ struct Request {
 
 /// Opens every input, in the order of their project names. URLs are cloned into `clones`. `rev`
 /// holds for the inputs that name none of their own.
-pub fn open(arguments: &[OsString], rev: Option<&str>, clones: &Path) -> Result<Vec<Opened>> {
+pub fn repositories(arguments: &[OsString], rev: Option<&str>, clones: &Path) -> Result<Vec<Opened>> {
+    let mut inputs =
+        requests(arguments)?.into_iter().map(|it| open_one(it, rev, clones)).collect::<Result<Vec<_>>>()?;
+    check_names(inputs.iter().map(|opened| &opened.input))?;
+    inputs.sort_by(|a, b| a.input.project.cmp(&b.input.project));
+    Ok(inputs)
+}
+
+/// Inputs that are read as they are on the disk.
+pub fn paths(arguments: &[OsString], rev: Option<&str>) -> Result<Vec<Input>> {
+    let input = |request: Request| {
+        if rev.is_some() || request.rev.is_some() || Url::parse(&request.source).is_some() {
+            let cause = "this unit reads files as they are on the disk, and takes no URL and no revision";
+            return Err(Error::Input(format!("{cause}. `--each repo` gives the tool a checkout")));
+        }
+        let path = absolute(Path::new(&request.source))?;
+        Ok(Input {
+            project: request.project.unwrap_or_else(|| folder_name(&path)),
+            source: usable(&path)?.into(),
+            history: None,
+        })
+    };
+    let inputs = requests(arguments)?.into_iter().map(input).collect::<Result<Vec<_>>>()?;
+    check_names(inputs.iter()).map(|()| inputs)
+}
+
+fn requests(arguments: &[OsString]) -> Result<Vec<Request>> {
     let mut requests = Vec::new();
     for argument in arguments {
         let text = usable(Path::new(argument))?;
@@ -43,17 +73,21 @@ pub fn open(arguments: &[OsString], rev: Option<&str>, clones: &Path) -> Result<
             None => requests.push(Request { source: text.into(), rev: None, project: None }),
         }
     }
-    let mut inputs = requests.into_iter().map(|it| open_one(it, rev, clones)).collect::<Result<Vec<_>>>()?;
-    inputs.sort_by(|a, b| a.input.project.cmp(&b.input.project));
-    if let Some([first, second]) = inputs.array_windows().find(|[a, b]| a.input.project == b.input.project) {
-        let (first, second) = (first.input.clone(), second.input.clone());
-        return Err(Error::SameProject {
-            project: first.project,
-            first: first.source,
-            second: second.source,
-        });
+    Ok(requests)
+}
+
+fn check_names<'a>(inputs: impl Iterator<Item = &'a Input>) -> Result<()> {
+    let mut sources = foldhash::HashMap::default();
+    for Input { project, source, .. } in inputs {
+        if let Some(first) = sources.insert(project, source) {
+            return Err(Error::SameProject {
+                project: project.clone(),
+                first: first.clone(),
+                second: source.clone(),
+            });
+        }
     }
-    Ok(inputs)
+    Ok(())
 }
 
 fn open_one(request: Request, rev: Option<&str>, clones: &Path) -> Result<Opened> {
@@ -66,25 +100,33 @@ fn open_one(request: Request, rev: Option<&str>, clones: &Path) -> Result<Opened
     };
     let (history, objects) = repository::pin(&path, &source, request.rev.as_deref().or(rev))?;
     usable(&objects)?;
-    Ok(Opened { input: Input { project: request.project.unwrap_or(project), source, history }, objects })
+    let input = Input { project: request.project.unwrap_or(project), source, history: Some(history.clone()) };
+    Ok(Opened { input, history, path, objects })
 }
 
 /// The text of a list that pins `inputs` for another run.
 pub fn lock_file(inputs: &[Input]) -> String {
     inputs
         .iter()
-        .map(|input| format!("{}\t{}\t{}\n", input.source, input.history.rev(), input.project))
+        .map(|input| {
+            format!(
+                "{}\t{}\t{}\n",
+                input.source,
+                input.history.as_ref().map(History::rev).unwrap_or_default(),
+                input.project
+            )
+        })
         .collect()
 }
 
 /// A link keeps the name that the user gave it.
 fn absolute(path: &Path) -> Result<PathBuf> {
-    let real = path.canonicalize().map_err(|cause| match cause.kind() {
+    path.metadata().map_err(|cause| match cause.kind() {
         std::io::ErrorKind::NotFound => Error::NoSuchInput(path.into()),
         _ => Error::file(path)(cause),
     })?;
     if path.file_name().is_none() {
-        return Ok(real);
+        return path.canonicalize().map_err(Error::file(path));
     }
     Ok(std::path::absolute(path).map_err(Error::file(path))?.components().collect())
 }

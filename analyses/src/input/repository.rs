@@ -34,10 +34,10 @@ pub fn pin(path: &Path, name: &str, rev: Option<&str>) -> Result<(History, PathB
         }
         shallow.sort();
     }
-    Ok((History { tip, base, shallow }, repository.commondir().join("objects")))
+    Ok((History { tip, base, shallow, also: Vec::new() }, repository.commondir().join("objects")))
 }
 
-fn open(path: &Path) -> Result<Repository> {
+pub fn open(path: &Path) -> Result<Repository> {
     configure();
     let open = |flags| Repository::open_ext(path, flags, std::iter::empty::<&Path>());
     match open(RepositoryOpenFlags::NO_SEARCH) {
@@ -55,7 +55,19 @@ fn open(path: &Path) -> Result<Repository> {
     }
 }
 
-fn resolve(repository: &Repository, rev: &str) -> Result<(Option<ObjectId>, ObjectId), git2::Error> {
+/// The tags that name commits.
+pub fn tags(path: &Path) -> Result<Vec<(String, ObjectId)>> {
+    let (repository, mut tags) = (open(path)?, Vec::new());
+    for tag in repository.references_glob("refs/tags/*")? {
+        let tag = tag?;
+        let name = String::from_utf8_lossy(&tag.name_bytes()["refs/tags/".len()..]).into_owned();
+        tags.extend(tag.peel_to_commit().ok().map(|commit| (name, ObjectId(commit.id()))));
+    }
+    Ok(tags)
+}
+
+/// The base of a range, and the tip.
+pub fn resolve(repository: &Repository, rev: &str) -> Result<(Option<ObjectId>, ObjectId), git2::Error> {
     let spec = repository.revparse(rev)?;
     let commit =
         |object: Option<&git2::Object>| object.map(|it| Ok(ObjectId(it.peel_to_commit()?.id()))).transpose();

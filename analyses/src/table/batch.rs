@@ -11,13 +11,13 @@ const MAX_ROWS: u32 = 2_048;
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// Far above any batch that was cut as above, its last row included.
-const MAX_UNPACKED_BYTES: usize = 256 << 20;
+const MAX_UNPACKED_BYTES: usize = 512 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell<'a> {
     Null,
     Text(&'a str),
-    /// An integer, a time, or a boolean as 0 or 1.
+    /// An integer, a time, a boolean as 0 or 1, or the bits of a float.
     Number(i64),
 }
 
@@ -30,6 +30,22 @@ impl<'a> From<&'a str> for Cell<'a> {
 impl From<i64> for Cell<'_> {
     fn from(number: i64) -> Self {
         Self::Number(number)
+    }
+}
+
+impl<'a> Cell<'a> {
+    pub fn text(self) -> Option<&'a str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn float(self) -> Option<f64> {
+        if let Self::Number(bits) = self { Some(f64::from_bits(bits as u64)) } else { None }
+    }
+}
+
+impl From<f64> for Cell<'_> {
+    fn from(number: f64) -> Self {
+        Self::Number(number.to_bits() as i64)
     }
 }
 
@@ -84,6 +100,19 @@ impl Batch {
         assert_eq!(cells.len(), self.columns.len());
         self.rows += 1;
         self.columns.iter_mut().zip(cells).for_each(|(column, &cell)| column.push(cell));
+    }
+
+    pub fn for_each_row<E>(&self, mut take: impl FnMut(&[Cell]) -> Result<(), E>) -> Result<(), E> {
+        let cells = self
+            .columns
+            .iter()
+            .map(|column| column.runs().flat_map(|(cell, rows)| std::iter::repeat_n(cell, rows)));
+        let (mut columns, mut row) = (cells.collect::<Vec<_>>(), Vec::new());
+        (0..self.rows).try_for_each(|_| {
+            row.clear();
+            row.extend(columns.iter_mut().filter_map(Iterator::next));
+            take(&row)
+        })
     }
 
     pub fn is_full(&self) -> bool {

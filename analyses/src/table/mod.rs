@@ -16,6 +16,12 @@ pub struct Table {
     pub tally: &'static str,
 }
 
+impl Table {
+    pub fn position(&self, column: &str) -> Option<usize> {
+        self.columns.iter().position(|it| it.0 == column)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Type {
     /// Text that repeats, such as a path.
@@ -23,6 +29,7 @@ pub enum Type {
     /// Text that seldom repeats.
     Text,
     Integer,
+    Float,
     Boolean,
     /// Seconds since 1970, in UTC.
     Time,

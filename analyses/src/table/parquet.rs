@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
-use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, TimestampMillisecondArray};
+use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, TimestampMillisecondArray};
 use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
@@ -34,6 +34,7 @@ impl Parquet {
             let data_type = match kind {
                 Type::Name | Type::Text => DataType::Utf8,
                 Type::Integer => DataType::Int64,
+                Type::Float => DataType::Float64,
                 Type::Boolean => DataType::Boolean,
                 Type::Time => DataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
             };
@@ -74,6 +75,7 @@ fn array(column: &Column, kind: Type, rows: usize) -> ArrayRef {
     });
     match kind {
         Type::Integer => Arc::new(Int64Array::from_iter(numbers)),
+        Type::Float => Arc::new(Float64Array::from_iter(numbers.map(|bits| Cell::from(bits).float()))),
         Type::Boolean => Arc::new(BooleanArray::from_iter(numbers.map(|number| Some(number? != 0)))),
         Type::Time => {
             let times =

@@ -15,7 +15,10 @@ pub struct Csv {
 impl Csv {
     pub fn new(table: &'static Table, file: File) -> io::Result<Self> {
         let mut writer = csv::WriterBuilder::new().buffer_capacity(BUFFER_BYTES).from_writer(file);
-        writer.write_record(table.columns.iter().map(|column| column.0))?;
+        // A tool may have chosen the names.
+        writer.write_record(
+            table.columns.iter().map(|(name, _)| [if is_formula(name) { "'" } else { "" }, name].concat()),
+        )?;
         Ok(Self { table, writer })
     }
 }
@@ -56,9 +59,9 @@ impl Writer for JsonLines {
     fn write(&mut self, batch: &Batch) -> io::Result<()> {
         let first = self.table.columns[0].0;
         let spell = |(name, kind): (&str, Type), cell: Cell, out: &mut Vec<u8>| {
-            [if name == first { "{\"" } else { ",\"" }, name, "\":"]
-                .iter()
-                .for_each(|it| out.extend(it.as_bytes()));
+            out.push(if name == first { b'{' } else { b',' });
+            serde_json::to_writer(&mut *out, name)?;
+            out.push(b':');
             match cell {
                 Cell::Null => out.write_all(b"null"),
                 Cell::Text(text) => Ok(serde_json::to_writer(out, text)?),
@@ -84,6 +87,7 @@ fn spell_number(kind: Type, number: i64, out: &mut Vec<u8>) -> io::Result<()> {
     match kind {
         Type::Boolean => write!(out, "{}", number != 0),
         Type::Time => write!(out, "{}", jiff::Timestamp::from_second(number).map_err(io::Error::other)?),
+        Type::Float => Ok(serde_json::to_writer(out, &Cell::Number(number).float())?),
         _ => write!(out, "{number}"),
     }
 }

@@ -6,19 +6,19 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gleaner_analyses::folder::{Destination, Folder, Provenance};
-use gleaner_analyses::output::Output;
+use gleaner_analyses::folder::{Destination, Folder};
 use gleaner_analyses::spec::Spec;
 use gleaner_analyses::table::Format;
 use gleaner_protocol::JobId;
 
+use super::intake::Intake;
 use super::progress::Meter;
-use super::summary::summary;
+use super::summary::{remarks, summary};
 use super::text::{note, print};
 use crate::control::client::{Client, HungUp};
 use crate::control::{Delivery, Request};
 use crate::home::Home;
-use crate::process::Interrupts;
+use crate::os::process::Interrupts;
 
 /// The exit status of a result in which some items failed.
 const WITH_FAILURES: u8 = 3;
@@ -105,42 +105,48 @@ impl Target {
         let mut feed = Feed { client, meter, source };
         feed.client.send(&Request::Collect { job, partial }).await?;
         let mut delivery = feed.next().await?;
-        let (tallies, provenance, has_failures) = 'attempt: loop {
+        let ((findings, provenance), has_failed) = 'attempt: loop {
             let Delivery::Start(spec) = delivery else { bail!("the node sent results of no job") };
             let spec =
                 Spec::decode(&spec).context("the job is from another release: collect it with that one")?;
             feed.meter.stages = spec.options.analysis().stages();
-            let mut folder = Folder::create(&self.destination, &spec, self.format)?;
-            let mut provenance =
-                Provenance { job: (!is_local).then(|| job.to_string()), ..Provenance::default() };
-            let mut has_failures = false;
+            let folder = Folder::create(&self.destination, &spec, self.format)?;
+            let mut intake = Intake::new(folder, (!is_local).then(|| job.to_string()));
             delivery = loop {
                 match feed.next().await? {
-                    Delivery::Outcomes(outcomes) => {
-                        for outcome in outcomes {
-                            folder.add(&Output::decode(&outcome.rows)?)?;
-                            has_failures |= outcome.failed;
-                            provenance.tasks += 1;
-                            provenance.cached += usize::from(outcome.cached);
-                            *provenance.nodes.entry(outcome.node).or_default() += 1;
-                        }
+                    Delivery::Outcomes(all) => {
+                        all.into_iter().try_for_each(|(task, it)| intake.add(task, it))?
                     }
-                    Delivery::Finished { whole } => {
-                        provenance.partial = !whole;
-                        break 'attempt (folder.finish(&provenance)?, provenance, has_failures);
+                    Delivery::Early(all) => {
+                        all.iter().try_for_each(|(task, it)| intake.put_aside(*task, it))?
                     }
+                    Delivery::Recall(tasks) => intake.recall(&tasks)?,
+                    Delivery::Attachment { task, offset, bytes } => intake.add_piece(task, offset, &bytes)?,
+                    Delivery::Finished { whole, failed } => break 'attempt (intake.finish(whole)?, failed),
                     restart => break restart,
                 }
             };
         };
-        self.destination.publish()?;
         drop(feed.meter);
-        print(summary(&tallies, &provenance, (&self.path, self.format), self.started.elapsed()))?;
+        if has_failed && !partial {
+            remarks(&findings).for_each(note);
+            let all_of_it = if is_local {
+                String::new()
+            } else {
+                format!(" `gleaner collect {job} --partial -o OUT` shows the runs.")
+            };
+            let tasks = provenance.tasks;
+            bail!(
+                "the job stopped early, since its first {tasks} items all failed. --keep-going would run the rest.{all_of_it}"
+            );
+        }
+        self.destination.publish()?;
+        print(summary(&findings, &provenance, (&self.path, self.format), self.started.elapsed()))?;
         if !provenance.partial && !is_local {
             // The result is safe. If the node has just gone, it only keeps the job for longer.
             _ = feed.client.call::<()>(Request::Collected(job)).await;
         }
-        Ok(if has_failures { WITH_FAILURES.into() } else { ExitCode::SUCCESS })
+        Ok(if findings.has_failures { WITH_FAILURES.into() } else { ExitCode::SUCCESS })
     }
 }
 

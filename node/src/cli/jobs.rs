@@ -35,7 +35,9 @@ pub async fn cancel(home: &Home, start: String) -> Result<()> {
     let (mut client, job) = find(home, start).await?;
     let before: Option<Progress> = client.call(Request::Cancel(job)).await?;
     note(match before.with_context(|| format!("job {job} was forgotten"))?.state {
-        State::Done => format!("Job {job} is done already. `gleaner forget {job}` frees its space."),
+        State::Done | State::Failed => {
+            format!("Job {job} is over already. `gleaner forget {job}` frees its space.")
+        }
         _ => {
             format!("Job {job} is cancelled. `gleaner collect {job} --partial -o OUT` writes what was done.")
         }
@@ -57,6 +59,7 @@ pub fn to_json(Standing { id, job, progress, collected }: &Standing) -> Value {
         "state": progress.state,
         "reason": progress.reason,
         "tasks": {"total": progress.total, "done": progress.done, "failed": progress.failed},
+        "durable_tasks": progress.durable,
         "stage": progress.stage + 1,
         "stages": job.stages,
         "title": job.title,
@@ -88,7 +91,7 @@ fn detail(Standing { id, job, progress, collected }: &Standing) -> String {
     let lines = [
         ("Job", Some(id.to_string())),
         ("Analysis", Some(format!("{} of {}", job.analysis, job.title))),
-        ("Submitted", Some(format!("{} on {}", time(job.submitted), job.submitter))),
+        ("Submitted", Some(format!("{} by {}", time(job.submitted), job.submitter))),
         ("State", Some(name(progress.state))),
         ("Reason", progress.reason.clone()),
         ("Stage", Some(format!("{} of {}", stage + 1, job.stages))),

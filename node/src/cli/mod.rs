@@ -1,21 +1,30 @@
 //! The command line.
 
 mod collect;
+mod doctor;
+mod exec;
+mod intake;
 mod jobs;
 mod progress;
 mod run;
+mod service;
+mod slurm;
 mod start;
 mod status;
+mod submit;
 mod summary;
 mod text;
 
 use std::process::ExitCode;
+use std::time::SystemTime;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::home::Home;
+use crate::owner::Pause;
 use crate::settings::Settings;
+use crate::values::Span;
 use crate::workers;
 
 /// Mines software repositories, on this machine's cores or on a lab's idle workstations.
@@ -49,13 +58,20 @@ enum Command {
     /// Start this machine's node; with no arguments, as it was last started
     Join {
         /// What `gleaner invite` prints on a member
-        #[arg(env = crate::process::INVITE_VARIABLE, hide_env_values = true)]
+        #[arg(env = crate::os::process::INVITE_VARIABLE, hide_env_values = true)]
         invite: Option<String>,
         #[command(flatten)]
         settings: Settings,
     },
     /// Hand over work and last copies, then stop the node
     Leave,
+    /// Keep the machine for its owner: freeze the workers, and take no work
+    Pause {
+        /// For so long, such as 2h [default: until `resume`]
+        duration: Option<Span>,
+    },
+    /// End a pause
+    Resume,
     /// Show members and running jobs, as this node sees them
     Status {
         /// Print JSON
@@ -82,6 +98,13 @@ enum Command {
         /// A job's id, or its start
         job: String,
     },
+    /// Start the node with the machine
+    #[command(subcommand)]
+    Service(service::Service),
+    /// Say why this node does not join or work
+    Doctor,
+    /// Borrow nodes from Slurm, as pilot jobs that join this cluster
+    Slurm(slurm::Slurm),
     /// Be the node that `init` or `join` has prepared
     #[command(hide = true)]
     Node {
@@ -90,16 +113,13 @@ enum Command {
     },
     /// Run tasks for a node
     #[command(hide = true)]
-    Worker {
-        #[arg(long)]
-        polite: bool,
-    },
+    Worker,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
-        if let Command::Worker { polite } = self.command {
-            return workers::main::run(polite).map(|()| ExitCode::SUCCESS);
+        if let Command::Worker = self.command {
+            return workers::main::run().map(|()| ExitCode::SUCCESS);
         }
         actix::System::new().block_on(self.command.run(&Home::find()?))
     }
@@ -110,6 +130,17 @@ impl Command {
         match self {
             Self::Run(run) => return run.run(home).await,
             Self::Collect(collect) => return collect.run(home).await,
+            Self::Doctor => return doctor::run(home).await,
+            Self::Service(service) => service.run(home).await?,
+            Self::Slurm(slurm) => slurm.run(home).await?,
+            Self::Pause { duration } => {
+                start::pause(
+                    home,
+                    duration.map_or(Pause::Open, |span| Pause::Until(SystemTime::now() + span.0)),
+                )
+                .await?;
+            }
+            Self::Resume => start::pause(home, Pause::None).await?,
             Self::Init { new_secret, settings } => start::init(home, settings, new_secret).await?,
             Self::Join { invite, settings } => start::join(home, settings, invite).await?,
             Self::Node { detached } => start::be_node(home, detached, false).await?,
@@ -119,7 +150,7 @@ impl Command {
             Self::Jobs { job, json } => jobs::show(home, job, json).await?,
             Self::Cancel { job } => jobs::cancel(home, job).await?,
             Self::Forget { job } => jobs::forget(home, job).await?,
-            Self::Worker { .. } => unreachable!("a worker needs no runtime, and has been run without"),
+            Self::Worker => unreachable!("a worker needs no runtime, and has been run without"),
         }
         Ok(ExitCode::SUCCESS)
     }

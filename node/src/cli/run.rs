@@ -1,34 +1,28 @@
-//! `gleaner run`: pins the inputs, and hands the job to this machine's node or to an embedded one.
+//! `gleaner run`: its options, and the choice between this machine's node and an embedded one.
 
 use std::cell::Cell;
 use std::ffi::OsString;
-use std::fs::File;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use gleaner_analyses::input::{self, Opened};
 use gleaner_analyses::spec::{Options, Spec};
 use gleaner_analyses::table::Format;
-use gleaner_analyses::{ENGINE, LanguageId, changes, git};
-use gleaner_protocol::{Job, JobId};
-use serde_bytes::ByteBuf;
+use gleaner_analyses::{ENGINE, Error, LanguageId, changes};
+use gleaner_protocol::JobId;
 
 use super::collect::{Source, Target, formats, unless_interrupted};
 use super::progress::Meter;
+use super::submit::Prepared;
 use super::text::{count, print};
-use crate::cluster::embedded::{Embedded, Submission};
+use crate::cluster::embedded::Embedded;
+use crate::cluster::policy::Role;
 use crate::control::client::Client;
 use crate::control::{Copies, Request};
 use crate::home::Home;
-use crate::manifest::{Bundle, Manifest};
 use crate::settings::{MAX_WORKERS, cores};
-
-/// A task that fails is tried on so many nodes.
-const TRIES: u32 = 2;
 
 #[derive(clap::Args)]
 #[command(
@@ -61,7 +55,7 @@ pub struct Run {
     /// How many tasks a local run does at once [default: one a core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_WORKERS)))]
     workers: Option<u32>,
-    /// Neither read nor write the cache of earlier results
+    /// Use nothing of earlier runs, and keep nothing for later ones
     #[arg(long, global = true)]
     no_cache: bool,
     /// Print the job's id and return, once the job is safe on other nodes; `collect` it later
@@ -73,13 +67,23 @@ pub struct Run {
 enum Analysis {
     /// Fine-grained code changes, for each commit and source file
     Changes {
-        /// A git repository (work tree, bare or URL), or @LIST with lines SOURCE [TAB REV [TAB PROJECT]]
-        #[arg(required = true, value_name = "INPUT")]
-        inputs: Vec<OsString>,
+        #[command(flatten)]
+        repositories: Repositories,
         /// Mine only these languages [default: all]
         #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = languages(), ignore_case = true)]
         language: Vec<LanguageId>,
     },
+    /// Any program, once for each line, file, repository, commit, changed file or pair of file groups
+    Exec(Box<super::exec::Exec>),
+    /// How many commits each author made
+    Authors(Repositories),
+}
+
+#[derive(clap::Args)]
+struct Repositories {
+    /// A git repository (work tree, bare or URL), or @LIST with lines SOURCE [TAB REV [TAB PROJECT]]
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<OsString>,
 }
 
 fn languages() -> impl TypedValueParser<Value = LanguageId> {
@@ -87,21 +91,43 @@ fn languages() -> impl TypedValueParser<Value = LanguageId> {
     names.try_map(|name| LanguageId::named(&name.to_ascii_lowercase()).ok_or("no such language"))
 }
 
+/// What is to be run, on what.
+pub struct Order {
+    pub options: Options,
+    pub inputs: Vec<OsString>,
+    pub rev: Option<String>,
+}
+
 impl Run {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        self.check_usage();
-        let submitted = Cell::new(None);
+        let plain = |options, it: &Repositories| Ok(Order { options, inputs: it.inputs.clone(), rev: None });
+        let order = self.check_usage().and_then(|()| match &self.analysis {
+            Analysis::Changes { repositories, language } => {
+                plain(Options::Changes(changes::Options::new(language)), repositories)
+            }
+            Analysis::Exec(exec) => exec.order(self.out.as_deref()),
+            Analysis::Authors(repositories) => plain(Options::Authors, repositories),
+        });
+        if let Some(Error::Usage(fault)) = order.as_ref().err().and_then(|error| error.downcast_ref()) {
+            clap::Error::raw(ErrorKind::ArgumentConflict, format!("{fault}\n")).exit();
+        }
+        let (order, submitted) = (order?, Cell::new(None));
         let last_words = || match submitted.get() {
             Some(job) => format!(
                 "Job {job} goes on. `gleaner collect {job} -o OUT` gets it, `gleaner cancel {job}` stops it."
             ),
-            None => "Stopped. Nothing was written.".into(),
+            None if self.no_cache => "Stopped. Nothing was written.".into(),
+            None => "Stopped. Nothing was written. The same command takes up where this one was.".into(),
         };
-        unless_interrupted(self.work(home, &submitted), last_words).await
+        unless_interrupted(
+            self.work(home, Order { rev: self.rev.clone().or(order.rev), ..order }, &submitted),
+            last_words,
+        )
+        .await
     }
 
     /// clap checks no rule between options that may stand on either side of the analysis.
-    fn check_usage(&self) {
+    fn check_usage(&self) -> Result<()> {
         let faults = [
             (
                 self.local && (self.cluster || self.detach),
@@ -114,38 +140,44 @@ impl Run {
             ),
             (!self.detach && self.out.is_none(), "name the result folder with -o OUT"),
         ];
-        if let Some((_, fault)) = faults.iter().find(|fault| fault.0) {
-            clap::Error::raw(ErrorKind::ArgumentConflict, format!("{fault}\n")).exit();
-        }
+        faults.iter().find(|fault| fault.0).map_or(Ok(()), |fault| Err(Error::Usage(fault.1.into()).into()))
     }
 
-    async fn work(&self, home: &Home, submitted: &Cell<Option<JobId>>) -> Result<ExitCode> {
-        let client = match (self.local, self.cluster || self.detach) {
-            (true, _) => None,
+    async fn work(&self, home: &Home, order: Order, submitted: &Cell<Option<JobId>>) -> Result<ExitCode> {
+        let is_sample = order.options.tool().is_some_and(|tool| tool.sample.is_some());
+        let client = match (self.local || is_sample, self.cluster || self.detach) {
             (_, true) => Some(Client::connect(home).await?),
+            (true, _) => None,
             _ => Client::try_connect(home).await?,
         };
-        let Analysis::Changes { inputs, language } = &self.analysis;
-        let mut spec =
-            Spec::new(Options::Changes(changes::Options::new(language)), &self.tables, Vec::new())?;
+        let spec = Spec::new(order.options.clone(), &self.tables)?;
         let target = self
             .out
             .clone()
             .map(|out| Target::claim(out, self.format.unwrap_or(Format::Parquet)))
             .transpose()?;
-        home.prepare()?;
-        let opened = input::open(inputs, self.rev.as_deref(), &home.state.join("clones"))?;
-        spec.inputs = opened.iter().map(|opened| opened.input.clone()).collect();
-        let (meter, cache) = (Meter::new(), !self.no_cache);
+        let (job, meter) = (Prepared::new(home, spec, &order, !self.no_cache)?, Meter::new());
 
         let Some(mut client) = client else {
-            let manifest = Manifest { spec: spec.encode().into(), bundles: Vec::new(), cache };
-            let inputs = opened.into_iter().map(|opened| opened.objects).collect();
-            let submission = Submission { job: describe(&spec), manifest, inputs };
-            let (_node, job, socket) = Embedded::start(home, self.workers.unwrap_or_else(cores), submission)?;
-            let (client, source) =
-                (Client::greet(socket).await?, Source { job, partial: false, is_local: true });
-            return target.expect("only --detach has none").fill(client, source, meter).await;
+            let role = if is_sample { Role::Rehearsal } else { Role::Local };
+            let identity = job.identity().filter(|_| !self.no_cache && !is_sample);
+            let (node, socket) =
+                Embedded::start(home, role, self.workers.unwrap_or_else(cores), identity.as_deref())?;
+            let mut client = Client::greet(socket).await?;
+            let (id, done) = job.submit(home, &mut client, role == Role::Local, &meter).await?;
+            if done > 0 {
+                meter.note(format!(
+                    "Resuming an interrupted run, with {} done. --no-cache would start afresh.",
+                    count(done, "task")
+                ));
+            }
+            let source = Source { job: id, partial: false, is_local: true };
+            let ended = target.expect("only --detach has none").fill(client, source, meter).await;
+            // What could not be written is worth resuming, but a job that has failed would only fail again.
+            if ended.as_ref().err().is_none_or(|error| error.downcast_ref::<Error>().is_none()) {
+                node.finish();
+            }
+            return ended;
         };
         ensure!(
             client.engine == ENGINE,
@@ -157,62 +189,24 @@ impl Run {
                     .into(),
             );
         }
-        for input in &opened {
-            meter.announce(format!("packing {}", input.input.project));
-            upload(home, &mut client, input).await?;
-        }
-        let job =
-            client.call(Request::Submit { job: describe(&spec), spec: spec.encode().into(), cache }).await?;
-        submitted.set(Some(job));
+        let (id, _) = job.submit(home, &mut client, false, &meter).await?;
+        submitted.set(Some(id));
+        drop(job);
         match target {
             Some(target) => {
-                meter.note(format!("Job {job} is on the cluster."));
-                target.fill(client, Source { job, partial: false, is_local: false }, meter).await
+                meter.note(format!("Job {id} is on the cluster."));
+                target.fill(client, Source { job: id, partial: false, is_local: false }, meter).await
             }
-            None => detach(client, job, meter).await,
+            None => detach(client, id, meter).await,
         }
     }
-}
-
-/// The node fills in its own name.
-fn describe(spec: &Spec) -> Job {
-    let analysis = spec.options.analysis();
-    let more =
-        if spec.inputs.len() > 1 { format!(" and {} more", spec.inputs.len() - 1) } else { String::new() };
-    Job {
-        analysis: analysis.name().into(),
-        title: format!("{:.60}{more}", spec.inputs.first().map_or("", |input| &input.project)),
-        engine: ENGINE.into(),
-        submitter: String::new(),
-        submitted: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
-        inputs: spec.inputs.len() as u32,
-        stages: analysis.stages().len() as u32,
-        tries: TRIES,
-    }
-}
-
-async fn upload(home: &Home, client: &mut Client, opened: &Opened) -> Result<()> {
-    let scratch = home.scratch()?;
-    let files = git::pack(&opened.objects, &opened.input.history, scratch.path())?;
-    let bundle = Bundle::describe(&files)?;
-    if client.call(Request::Input(bundle.clone())).await? {
-        for chunk in bundle.chunks() {
-            client.send(&ByteBuf::from(chunk.read(File::open(&files[chunk.file].1)?)?)).await?;
-        }
-        client.receive::<()>().await?;
-    }
-    Ok(())
 }
 
 async fn detach(mut client: Client, job: JobId, meter: Meter) -> Result<ExitCode> {
     meter.announce("copying the job to other nodes".into());
     let Copies { made, others } = client.call(Request::Spread(job)).await?;
     if made < 2 {
-        let cause = if made < others {
-            "no other took it in time, perhaps for lack of room"
-        } else {
-            "no more are up"
-        };
+        let cause = if made < others { "no other has room, or took it in time" } else { "no more are up" };
         let copies = count(made, "other node");
         meter.note(format!(
             "The job is on {copies}, not on two: {cause}. Keep this node up until it is done."

@@ -1,4 +1,4 @@
-//! `init`, `join`, `invite` and `leave`: the life of this machine's node.
+//! `init`, `join`, `invite`, `pause` and `leave`: the life of this machine's node.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -14,12 +14,13 @@ use super::text::{count, note, plain, print};
 use crate::cluster::daemon;
 use crate::control::client::{Client, HungUp};
 use crate::control::{Overview, Request};
-use crate::home::Home;
+use crate::home::{HOME_VARIABLE, Home, STATE_VARIABLE};
 use crate::invite::{Invite, MAX_ADDRESSES};
-use crate::process::{Interrupts, own_command, take_name};
+use crate::os::process::{Interrupts, own_command, take_name};
+use crate::owner::Pause;
 use crate::settings::Settings;
 
-const NO_CLUSTER: &str = "this machine is in no cluster yet. Run `gleaner join INVITE` with what `gleaner invite` \
+pub const NO_CLUSTER: &str = "this machine is in no cluster yet. Run `gleaner join INVITE` with what `gleaner invite` \
                           prints on a member, or found one with `gleaner init`";
 
 pub async fn init(home: &Home, flags: Settings, new_secret: bool) -> Result<()> {
@@ -70,7 +71,7 @@ fn prepare(home: &Home, flags: Settings, invite: Option<&Invite>) -> Result<bool
     if let Some(invite) = invite {
         home.save_invite(invite)?;
     }
-    Ok(flags.or(configured).foreground)
+    Ok(flags.or(configured)?.foreground)
 }
 
 /// Starts the node in the background. It closes its output when it is up, or writes there why not.
@@ -83,9 +84,7 @@ fn detach(home: &Home) -> Result<()> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(log);
-    if std::env::var_os(crate::home::HOME_VARIABLE).is_some_and(|folder| !folder.is_empty()) {
-        command.env(crate::home::HOME_VARIABLE, &home.config);
-    }
+    command.env(HOME_VARIABLE, &home.config).env(STATE_VARIABLE, &home.state);
     let mut child = command.spawn().context("cannot start the node")?;
     let mut complaint = String::new();
     child.stdout.take().context("it has no output")?.read_to_string(&mut complaint)?;
@@ -118,7 +117,7 @@ pub async fn be_node(home: &Home, detached: bool, show_invite: bool) -> Result<(
             rustix::process::setsid()?;
         }
         let (interrupts, lock) = (Interrupts::catch()?, home.lock()?);
-        let settings = Settings::remembered(home)?.or(Settings::configured(home)?);
+        let settings = Settings::remembered(home)?.or(Settings::configured(home)?)?;
         anyhow::Ok((
             daemon::start(home, &home.invite()?.context(NO_CLUSTER)?, &settings).await?,
             interrupts,
@@ -150,7 +149,7 @@ pub async fn invite(home: &Home) -> Result<()> {
 }
 
 /// Without a running node, it has the addresses that this machine joined with.
-fn invitation(home: &Home, overview: Option<Overview>) -> Result<String> {
+pub fn invitation(home: &Home, overview: Option<Overview>) -> Result<String> {
     let mut invite = home.invite()?.context(NO_CLUSTER)?;
     match overview {
         Some(Overview { mut nodes, .. }) => {
@@ -165,6 +164,14 @@ fn invitation(home: &Home, overview: Option<Overview>) -> Result<String> {
         }
     }
     Ok(invite.reveal())
+}
+
+pub async fn pause(home: &Home, pause: Pause) -> Result<()> {
+    let mut client = Client::connect(home).await?;
+    client.call::<()>(Request::Pause(pause)).await?;
+    let Overview { nodes, .. } = client.call(Request::Overview).await?;
+    note(format!("This node {}.", plain(nodes[0].reason.as_deref().unwrap_or("is free to work"))));
+    Ok(())
 }
 
 pub async fn leave(home: &Home) -> Result<()> {
@@ -183,7 +190,8 @@ pub async fn leave(home: &Home) -> Result<()> {
             Err(error) => return Err(error),
         }
     }
-    File::open(home.lock_path())?.lock_shared()?;
+    // A shared node has a home of its own.
+    _ = File::open(home.lock_path()).and_then(|lock| lock.lock_shared());
     if left > 0 {
         note(format!(
             "No node took {}. They stay on this disk, and come back with `gleaner join`.",

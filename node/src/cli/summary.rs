@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use gleaner_analyses::folder::{Provenance, Tally};
+use gleaner_analyses::exec::FAILED_ITEMS;
+use gleaner_analyses::folder::{FILES, Findings, Provenance, Tally};
 use gleaner_analyses::table::{Format, PROBLEMS};
 use indicatif::HumanCount;
 
@@ -13,14 +14,14 @@ use super::text::{count, plain};
 const NAMED_VALUES: usize = 3;
 
 pub fn summary(
-    tallies: &[Tally],
+    findings: &Findings,
     provenance: &Provenance,
     (folder, format): (&Path, Format),
     took: Duration,
 ) -> String {
     let mut lines = Vec::new();
     for Tally { table, rows, counts } in
-        tallies.iter().filter(|it| it.rows > 0 || it.table.name != PROBLEMS.name)
+        findings.tallies.iter().filter(|it| it.rows > 0 || it.table.name != PROBLEMS.name)
     {
         let mut counts: Vec<_> = counts.iter().collect();
         counts.sort_by_key(|(_, rows)| std::cmp::Reverse(**rows));
@@ -32,6 +33,17 @@ pub fn summary(
         let named = if named.is_empty() { String::new() } else { format!(" ({})", named.join(", ")) };
         let file = folder.join(format!("{}.{}", table.name, format.name()));
         lines.push(format!("{}: {}{named}", file.display(), count(*rows, "row")));
+    }
+    lines.extend(
+        (findings.files > 0)
+            .then(|| format!("{}: {}", folder.join(FILES).display(), count(findings.files, "file"))),
+    );
+    lines.extend(remarks(findings));
+    if folder.join(FAILED_ITEMS).exists() {
+        lines.push(format!(
+            "To run the failed items again, add: --only-failed {} -o ANOTHER",
+            folder.display()
+        ));
     }
     let cached = if provenance.cached > 0 {
         format!(" ({} from the cache)", provenance.cached)
@@ -47,4 +59,9 @@ pub fn summary(
         count(provenance.tasks, "task")
     ));
     lines.join("\n")
+}
+
+pub fn remarks(findings: &Findings) -> impl Iterator<Item = String> {
+    // A tab may be part of a command that is to be pasted.
+    findings.remarks.iter().map(|remark| remark.split('\t').map(plain).collect::<Vec<_>>().join("\t"))
 }

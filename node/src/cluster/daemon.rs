@@ -1,21 +1,26 @@
 //! A node that belongs to a cluster: how it starts, and how it leaves.
 
+use std::fs;
 use std::net::SocketAddr;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use actix::{AsyncContext, Context};
 use anyhow::{Context as _, Result};
-use gleaner_protocol::{Peer, Presence, Profile, Status};
+use gleaner_protocol::{Activity, Peer, Presence, Profile, Status};
 use tokio::net::UnixListener;
 use tokio::time::{sleep, timeout};
 
+use super::policy::{Policy, Role};
+use super::room::{self, Room};
 use super::{Node, Setup};
 use crate::control;
 use crate::home::Home;
 use crate::invite::Invite;
 use crate::network::book::Book;
 use crate::network::{Network, port, swarm};
-use crate::process::Interrupts;
+use crate::os::process::Interrupts;
 use crate::settings::Settings;
 use crate::workers::pool::Dismiss;
 
@@ -27,6 +32,10 @@ const ADDRESS_TIME: Duration = Duration::from_millis(200);
 
 /// A leaving node gives up when no other has taken a copy for so long. Its disk still has them.
 const HANDOVER_TIME: Duration = Duration::from_secs(120);
+
+/// The log is cut when it has so many bytes, and one earlier one is kept.
+const LOG_BYTES: u64 = 4 << 20;
+const LOG_INTERVAL: Duration = Duration::from_secs(30);
 
 /// For the last broadcast to get out.
 const FAREWELL_TIME: Duration = Duration::from_millis(50);
@@ -49,15 +58,24 @@ pub async fn start(home: &Home, invite: &Invite, settings: &Settings) -> Result<
         durable: settings.durable,
         ..Profile::default()
     };
-    let (id, terms) = (swarm::node_id(key), settings.terms(workers, true));
-    let node = Node::start(Setup {
+    let (id, policy) = (swarm::node_id(key), Policy::new(home, settings, Role::Member, workers)?);
+    let (room, bandwidth) =
+        (Some(Room::new(settings.disk.map(|size| size.0))), settings.bandwidth.map(|size| size.0));
+    let setup = Setup {
         id,
         profile,
         store,
         cache: home.cache(),
-        terms,
+        policy,
         network: Some(network.address()),
-    })?;
+        room,
+        bandwidth,
+    };
+    let node = Node::start(setup)?;
+    let (ready, is_watched) = tokio::sync::oneshot::channel();
+    actix::spawn(settings.watch()?.run(node.clone(), node.pause.subscribe(), ready));
+    actix::spawn(room::watch(node.clone()));
+    _ = is_watched.await;
     let seeds = settings.peers().chain(invite.addresses.iter().map(SocketAddr::to_string)).collect();
     network.run(Network::new(node.clone(), swarm, book, seeds));
 
@@ -69,10 +87,21 @@ pub async fn start(home: &Home, invite: &Invite, settings: &Settings) -> Result<
     .await;
 
     let (socket, _folder) = home.socket()?.context("the state folder has vanished")?;
-    _ = std::fs::remove_file(&socket);
-    let listener = UnixListener::bind(&socket)
-        .with_context(|| format!("cannot make a socket in {}", home.state.display()))?;
-    actix::spawn(control::server::listen(node.clone(), listener));
+    let listener =
+        bind(&socket).with_context(|| format!("cannot make a socket in {}", home.state.display()))?;
+    actix::spawn(control::server::listen(node.clone(), listener, None));
+    if settings.group.is_some() {
+        let socket = crate::home::shared_socket();
+        let listener = bind(&socket)
+            .and_then(|it| fs::set_permissions(&socket, fs::Permissions::from_mode(0o666)).map(|()| it));
+        let listener =
+            listener.with_context(|| format!("cannot make the shared socket {}", socket.display()))?;
+        actix::spawn(control::server::listen(node.clone(), listener, settings.group.clone()));
+    }
+    if let Some(span) = settings.leave_when_idle {
+        actix::spawn(leave_when_idle(node.clone(), span.0));
+    }
+    actix::spawn(bound_log(home.log()));
     actix::spawn(forget_old_jobs(node.clone()));
     tracing::info!("{:?} ({id}) listens on {address}, with {workers} workers", node.name);
     Ok(node)
@@ -126,5 +155,30 @@ async fn forget_old_jobs(node: Node) {
             }
             Err(error) => tracing::warn!("cannot note the age of jobs: {error}"),
         }
+    }
+}
+
+fn bind(socket: &Path) -> std::io::Result<UnixListener> {
+    _ = fs::remove_file(socket);
+    UnixListener::bind(socket)
+}
+
+async fn leave_when_idle(node: Node, time: Duration) {
+    let becomes = |activity| node.until(move |peer| (peer.profile().activity == activity).then_some(()));
+    while timeout(time, becomes(Activity::Working)).await.is_ok() {
+        becomes(Activity::Idle).await;
+    }
+    tracing::info!("there has been no work for {time:?}");
+    node.leave();
+}
+
+/// The node and its workers append to the log, so it can be cut under them.
+async fn bound_log(log: PathBuf) {
+    loop {
+        if log.metadata().is_ok_and(|file| file.len() > LOG_BYTES) {
+            _ = tokio::fs::copy(&log, log.with_extension("log.1")).await;
+            _ = fs::File::create(&log);
+        }
+        sleep(LOG_INTERVAL).await;
     }
 }

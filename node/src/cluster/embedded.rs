@@ -1,63 +1,93 @@
 //! A local run: a cluster of one, on a thread of the command, that opens no port.
 
+use std::fs::{self, File};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use gleaner_analyses::Scratch;
-use gleaner_protocol::{Job, JobId, NodeId, Profile, Status};
+use gleaner_analyses::scratch::remove;
+use gleaner_protocol::{NodeId, Profile};
 
+use super::policy::{Policy, Role};
 use super::{Node, Setup};
 use crate::channel::Channel;
-use crate::control;
+use crate::control::rights::Caller;
+use crate::control::server::serve;
 use crate::home::Home;
-use crate::manifest::Manifest;
 use crate::settings::Settings;
 use crate::workers::pool::Dismiss;
 
-/// The node ends when its socket is closed. Dropping this waits for that, and deletes its store.
+/// For so long the results of an interrupted run wait for it to be run again.
+const RESUME_TIME: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// The node ends when its socket is closed. Dropping this waits for that.
 pub struct Embedded {
     thread: Option<JoinHandle<()>>,
-    _store: Scratch,
+    store: Place,
 }
 
-pub struct Submission {
-    pub job: Job,
-    pub manifest: Manifest,
-    /// They are read where they are.
-    pub inputs: Vec<PathBuf>,
+enum Place {
+    Temporary(Scratch),
+    /// It stays unless it is [`Embedded::finish`]ed.
+    Resumable {
+        folder: PathBuf,
+        _lock: File,
+    },
 }
 
 impl Embedded {
-    /// Also gives the job's id, and a control socket.
-    pub fn start(home: &Home, workers: u32, submission: Submission) -> Result<(Self, JobId, UnixStream)> {
+    /// Gives a control socket too. A run with the same `identity` as an interrupted one resumes that.
+    pub fn start(
+        home: &Home,
+        role: Role,
+        workers: u32,
+        identity: Option<&str>,
+    ) -> Result<(Self, UnixStream)> {
         let settings = Settings::configured(home)?;
-        let store = home.scratch()?;
+        let resumable = identity.map(|name| resumable(&home.state.join("runs"), name)).transpose();
+        let store =
+            match resumable.with_context(|| format!("cannot write to {}", home.state.display()))?.flatten() {
+                Some(place) => place,
+                None => Place::Temporary(home.scratch()?),
+            };
         let setup = Setup {
             id: NodeId(rand::random()),
             profile: Profile { name: settings.name(), workers, ..Profile::default() },
-            store: store.path().into(),
+            store: store.folder().into(),
             cache: home.cache(),
-            terms: settings.terms(workers, false),
+            policy: Policy::new(home, &settings, role, workers)?,
             network: None,
+            room: None,
+            bandwidth: None,
         };
         let ((ours, theirs), (sender, started)) = (UnixStream::pair()?, std::sync::mpsc::channel());
         let thread = std::thread::spawn(move || {
             actix::System::new().block_on(async {
-                match begin(setup, submission, theirs).await {
-                    Ok((node, job, channel)) => {
-                        _ = sender.send(Ok(job));
-                        control::server::serve(node.clone(), channel).await;
-                        end(&node, job).await;
+                match Node::start(setup).and_then(|node| Ok((node, Channel::adopt(theirs)?))) {
+                    Ok((node, channel)) => {
+                        _ = sender.send(Ok(()));
+                        serve(node.clone(), channel, Caller::myself()).await;
+                        node.leave();
+                        node.until(|peer| peer.is_at_rest().then_some(())).await;
+                        _ = node.pool.send(Dismiss).await;
+                        node.change(|_, _| ()).await;
                     }
                     Err(error) => _ = sender.send(Err(error)),
                 }
             });
         });
-        let embedded = Self { thread: Some(thread), _store: store };
-        Ok((embedded, started.recv()??, ours))
+        let embedded = Self { thread: Some(thread), store };
+        started.recv()??;
+        Ok((embedded, ours))
+    }
+
+    /// The run is over, so nothing of it is to be resumed. Its socket must be closed.
+    pub fn finish(mut self) {
+        _ = self.thread.take().map(JoinHandle::join);
+        _ = remove(self.store.folder());
     }
 }
 
@@ -67,15 +97,29 @@ impl Drop for Embedded {
     }
 }
 
-async fn begin(setup: Setup, submission: Submission, socket: UnixStream) -> Result<(Node, JobId, Channel)> {
-    let (node, Submission { job, manifest, inputs }) = (Node::start(setup)?, submission);
-    let job = node.submit(job, manifest, inputs.into_iter().map(Arc::new).collect()).await?;
-    Ok((node, job, Channel::adopt(socket)?))
+impl Place {
+    fn folder(&self) -> &Path {
+        match self {
+            Self::Temporary(scratch) => scratch.path(),
+            Self::Resumable { folder, .. } => folder,
+        }
+    }
 }
 
-async fn end(node: &Node, job: JobId) {
-    node.tell(move |peer, _| peer.raise(job, Status::Cancelled));
-    node.until(|peer| peer.is_at_rest().then_some(())).await;
-    _ = node.pool.send(Dismiss).await;
-    node.change(|_, _| ()).await;
+/// Gives nothing if the same run is going on in another process.
+fn resumable(runs: &Path, name: &str) -> Result<Option<Place>> {
+    fs::create_dir_all(runs)?;
+    for other in runs.read_dir()?.flatten() {
+        let is_old = other
+            .metadata()
+            .and_then(|it| it.modified())
+            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RESUME_TIME));
+        if is_old && File::open(other.path()).is_ok_and(|lock| lock.try_lock().is_ok()) {
+            _ = remove(&other.path());
+        }
+    }
+    let folder = runs.join(name);
+    fs::create_dir_all(&folder)?;
+    let lock = File::open(&folder)?;
+    Ok(lock.try_lock().is_ok().then_some(Place::Resumable { folder, _lock: lock }))
 }

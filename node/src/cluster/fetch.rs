@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt};
-use gleaner_protocol::{Head, JobId, NodeId, PlanId, Topic, Transfer};
+use gleaner_protocol::{Head, JobId, NodeId, PlanId, Shortfall, Topic, Transfer};
+use indicatif::HumanBytes;
 
 use super::Node;
-use super::reader::Reader;
+use super::policy::Demands;
+use super::reader::{Arrival, Reader};
 use super::serve::{Answer, Query};
 use crate::manifest::{Bundle, Chunk, Manifest};
 use crate::outcome::View;
@@ -19,6 +21,9 @@ const CHUNKS_AT_ONCE: usize = 4;
 /// Results are synced when so many bytes of them have come.
 const BATCH_BYTES: usize = 8 << 20;
 
+/// For fewer bytes than this, the disk is not measured first.
+const SMALL_BYTES: usize = 256 << 10;
+
 /// Whatever goes wrong, the peer sees what is still missing, and tries again if it needs it.
 pub async fn fetch(node: Node, transfer: Transfer) {
     let Transfer { job, topic, .. } = transfer;
@@ -27,8 +32,8 @@ pub async fn fetch(node: Node, transfer: Transfer) {
     match (topic, transfer.indices.first()) {
         (Topic::Manifest, _) => _ = fetch.manifest().await,
         (Topic::Plan(head), _) => fetch.plan(head).await,
-        (Topic::Inputs, Some(index)) => _ = fetch.input(index).await,
-        (Topic::Results(plan), _) => fetch.results(plan, &transfer).await,
+        (Topic::Inputs, Some(index)) => _ = fetch.input(index, !transfer.is_asked).await,
+        (Topic::Results(plan), _) => _ = fetch.results(plan, &transfer).await,
         _ => {}
     }
     node.tell(move |peer, now| peer.handle_fetched(now, job, topic, &transfer.indices));
@@ -56,6 +61,8 @@ impl Fetch<'_> {
 
     async fn manifest(&self) -> Option<Arc<Manifest>> {
         let job = self.job;
+        let hash =
+            self.node.ask(move |peer| Some(Demands::of(peer.entry(job)?.job.as_ref()?)?.manifest)).await;
         loop {
             // Going by way of the keeper, this waits for a copy that is being written.
             if let Some(manifest) = self.node.change(move |store, _| store.manifest(job)).await {
@@ -63,9 +70,7 @@ impl Fetch<'_> {
             }
             let holder = self.holder()?;
             match self.node.query(holder, Query::Manifest(job)).await {
-                Answer::Manifest(manifest)
-                    if manifest.bundles.iter().all(|bundle| bundle.check().is_ok()) =>
-                {
+                Answer::Manifest(manifest) if Some(manifest.hash()) == hash => {
                     let kept =
                         self.node.keep(job, move |store, permit| store.save_manifest(permit, job, manifest));
                     kept.await.then_some(())?;
@@ -79,7 +84,7 @@ impl Fetch<'_> {
         let job = self.job;
         while let Some(holder) = self.holder() {
             match self.node.query(holder, Query::Plan(job, head.id)).await {
-                Answer::Plan(plan) if plan.head() == head => {
+                Answer::Plan(plan) if plan.head() == head && plan.stage > 0 => {
                     self.node.keep(job, move |store, permit| store.save_plan(permit, job, plan)).await;
                     return;
                 }
@@ -88,66 +93,74 @@ impl Fetch<'_> {
         }
     }
 
-    async fn input(&self, index: u32) -> Option<()> {
+    /// One that is not `needed` here is only a copy.
+    async fn input(&self, index: u32, needed: bool) -> Option<()> {
         let (job, bundle) = (self.job, self.manifest().await?.bundles.get(index as usize)?.clone());
-        let input = match self.download(index, bundle).await {
-            Ok(input) => input,
-            Err(error) => return error.and_then(|error| (self.node.cannot_write(job, &error), None).1),
-        };
+        let input = self.download(bundle, needed).await?;
         self.node
             .keep(job, move |store, permit| store.add_input(permit, job, index, input))
             .await
             .then_some(())
     }
 
-    /// An error without a cause means that no holder is left.
-    async fn download(&self, index: u32, bundle: Bundle) -> Result<Input, Option<anyhow::Error>> {
-        let chunks = bundle.chunks();
-        let start = self.node.read(move |node, _| {
-            node.store.inputs.get(&bundle).ok_or_else(|| node.store.inputs.draft(&bundle))
-        });
-        let draft = match start.await {
-            Ok(input) => return Ok(input),
-            Err(draft) => Arc::new(draft?),
+    async fn download(&self, bundle: Bundle, needed: bool) -> Option<Input> {
+        let (node, wanted) = (self.node, bundle.clone());
+        if let Some(input) = node.read(move |node, _| node.store.inputs.get(&wanted)).await {
+            return Some(input);
+        }
+        if !node.has_room(bundle.size(), needed).await {
+            needed.then(|| {
+                node.sit_out(self.job, format!("has no room for an input of {}", HumanBytes(bundle.size())))
+            });
+            return None;
+        }
+        let (id, chunks) = (bundle.id(), bundle.chunks());
+        let copy = async {
+            let draft = Arc::new(node.read(move |node, _| node.store.inputs.draft(&bundle)).await?);
+            let copies = futures::stream::iter(chunks).map(|chunk| self.chunk(&id, chunk, &draft));
+            copies.buffer_unordered(CHUNKS_AT_ONCE).try_collect::<()>().await?;
+            anyhow::Ok(node.read(move |node, _| node.store.inputs.commit(&draft)).await?)
         };
-        let copies = futures::stream::iter(chunks).map(|chunk| self.chunk(index, chunk, &draft));
-        copies.buffer_unordered(CHUNKS_AT_ONCE).try_collect::<()>().await?;
-        self.node
-            .read(move |node, _| node.store.inputs.commit(&draft))
-            .await
-            .map_err(|error| Some(error.into()))
+        copy.await
+            .inspect_err(|error| _ = (!error.is::<Shortfall>()).then(|| node.cannot_write(self.job, error)))
+            .ok()
     }
 
-    async fn chunk(&self, input: u32, chunk: Chunk, draft: &Arc<Draft>) -> Result<(), Option<anyhow::Error>> {
+    async fn chunk(&self, bundle: &str, chunk: Chunk, draft: &Arc<Draft>) -> anyhow::Result<()> {
         loop {
-            let (holder, draft) = (self.holder().ok_or(None)?, draft.clone());
-            if let Answer::Chunk(bytes) =
-                self.node.query(holder, Query::Chunk { job: self.job, input, chunk }).await
-            {
+            let (holder, draft) = (self.holder().ok_or(Shortfall::Unreachable)?, draft.clone());
+            if let Answer::Chunk(bytes) = self.node.query(holder, Query::Chunk(bundle.into(), chunk)).await {
                 match self.node.read(move |_, _| draft.write(chunk, &bytes)).await {
                     Err(error) if error.is::<WrongChunk>() => {}
-                    written => return Ok(written?),
+                    written => return written,
                 }
             }
             self.strike(holder);
         }
     }
 
-    async fn results(&self, plan: PlanId, transfer: &Transfer) {
+    async fn results(&self, plan: PlanId, transfer: &Transfer) -> Option<()> {
         let from = (self.job, plan);
         let mut reader = Reader::over(self.node, from, transfer.gather(), View::Whole);
         loop {
-            let (mut batch, mut bytes) = (Vec::new(), 0);
+            let (mut batch, mut attachments, mut bytes) = (Vec::new(), Vec::new(), 0);
             while bytes < BATCH_BYTES
-                && let Ok(Some(results)) = reader.next().await
+                && let Ok(Some(arrivals)) = reader.next().await
             {
-                bytes += results.iter().map(|(_, outcome)| outcome.size()).sum::<usize>();
-                batch.extend(results);
+                for Arrival { task, holder, outcome } in arrivals {
+                    if let Some(bundle) = outcome.attachment.clone() {
+                        attachments.push(
+                            Fetch { holders: vec![holder].into(), ..*self }.download(bundle, false).await?,
+                        );
+                    }
+                    bytes += outcome.size();
+                    batch.push((task, outcome));
+                }
             }
+            let has_room =
+                bytes > 0 && (bytes < SMALL_BYTES || self.node.has_room(bytes as u64, false).await);
             let save = move |store: &crate::store::Store, permit| store.save_results(permit, from, batch);
-            if bytes == 0 || !self.node.keep(self.job, save).await {
-                return;
-            }
+            (has_room && self.node.keep(self.job, save).await).then_some(())?;
         }
     }
 }

@@ -4,10 +4,14 @@
 //! thread and never blocks; the disk is reached through [`Node::change`] and [`Node::read`]. A local
 //! run is the same node without a network.
 
+pub mod admission;
 pub mod daemon;
 pub mod embedded;
 mod fetch;
+pub mod pace;
+pub mod policy;
 pub mod reader;
+pub mod room;
 mod scheduler;
 pub mod serve;
 mod tasks;
@@ -15,27 +19,28 @@ mod tasks;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use actix::{Actor, Addr, AsyncContext, Context};
 use anyhow::{Context as _, Result};
-use gleaner_protocol::{Entry, Job, JobId, NodeId, Peer, Profile, Status, Time};
-use scheduler::{Ask, Scheduler, Tell};
+use gleaner_protocol::{JobId, NodeId, Peer, Profile, Time};
+use pace::Pace;
+use policy::Policy;
+use room::Room;
+use scheduler::{Admit, Ask, Scheduler, Tell};
 use tokio::sync::{Semaphore, watch};
 
-use crate::manifest::Manifest;
 use crate::network::Network;
+use crate::owner::{Gate, Pause};
 use crate::store::actor::{Change, Keeper, Permit};
 use crate::store::cache::Cache;
-use crate::store::inputs::Input;
 use crate::store::{News, Store};
-use crate::workers::pool::{Pool, Terms};
+use crate::workers::pool::Pool;
 
 /// Workers wait while results of so many bytes are not on the disk yet.
 const UNSAVED_BYTES: usize = 64 << 20;
 
-/// For so long a node sits a job out after trouble with its own disk or processes.
-const TROUBLE_TIME: Duration = Duration::from_secs(10);
+/// So many of other nodes' queries are answered at once. The rest wait.
+const ANSWERS_AT_ONCE: usize = 8;
 
 const ALIVE: &str = "a panic in an actor ends the process";
 
@@ -46,11 +51,18 @@ pub struct Parts {
     pub id: NodeId,
     pub name: String,
     pub store: Store,
+    pub policy: Policy,
+    pub pause: watch::Sender<Pause>,
     pub pool: Addr<Pool>,
     pub network: Option<Addr<Network>>,
     scheduler: Addr<Scheduler>,
     keeper: Addr<Keeper>,
     cache: Cache,
+    room: Option<Room>,
+    bandwidth: Option<Pace>,
+    gate: watch::Sender<Gate>,
+    disk: std::sync::Mutex<(bool, bool)>,
+    answers: Semaphore,
     unsaved: Arc<Semaphore>,
     /// Is sent to whenever the peer may have changed.
     changed: watch::Sender<()>,
@@ -69,12 +81,17 @@ pub struct Setup {
     pub profile: Profile,
     pub store: PathBuf,
     pub cache: PathBuf,
-    pub terms: Terms,
+    pub policy: Policy,
     pub network: Option<Addr<Network>>,
+    pub room: Option<Room>,
+    /// Bytes a second.
+    pub bandwidth: Option<u64>,
 }
 
 impl Node {
-    pub fn start(Setup { id, profile, store, cache, terms, network }: Setup) -> Result<Self> {
+    pub fn start(
+        Setup { id, profile, store, cache, policy, network, room, bandwidth }: Setup,
+    ) -> Result<Self> {
         // A local run's store is thrown away, so it need not outlast a power cut.
         let (store, entries, news) = Store::open(store.clone(), network.is_some())
             .with_context(|| format!("cannot open the store in {}", store.display()))?;
@@ -82,8 +99,15 @@ impl Node {
         let node = Self(Arc::new(Parts {
             id,
             name: profile.name.clone(),
+            pause: watch::Sender::new(Pause::load(&store.folder)),
             store,
-            pool: Pool::new(terms).start(),
+            policy,
+            room,
+            bandwidth: bandwidth.map(Pace::new),
+            gate: watch::Sender::default(),
+            disk: Default::default(),
+            answers: Semaphore::new(ANSWERS_AT_ONCE),
+            pool: Pool::default().start(),
             network,
             scheduler: context.address(),
             keeper: Keeper::start(),
@@ -91,7 +115,7 @@ impl Node {
             unsaved: Arc::new(Semaphore::new(UNSAVED_BYTES)),
             changed: watch::Sender::new(()),
         }));
-        let mut peer = Peer::new(id, profile);
+        let mut peer = Peer::new(id, Profile { engine: gleaner_analyses::ENGINE.into(), ..profile });
         entries.into_iter().for_each(|entry| peer.restore(entry));
         pass_on(&mut peer, news);
         context.run(Scheduler::new(node.clone(), peer));
@@ -185,31 +209,31 @@ impl Node {
 
     /// Leaves a job to other nodes for a while, and tells them why.
     fn sit_out(&self, job: JobId, reason: String) {
-        self.scheduler.do_send(scheduler::Trouble { job, reason, time: TROUBLE_TIME });
+        self.scheduler.do_send(Admit(Box::new(move |admission| admission.note_trouble(job, reason))));
     }
 
-    /// Starts a job whose inputs are on this node.
-    pub async fn submit(&self, job: Job, manifest: Manifest, inputs: Vec<Input>) -> Result<JobId> {
-        let (id, job) = (JobId(rand::random()), Job { submitter: self.name.clone(), ..job });
-        let entry = Entry { id, status: Status::Open, collected: false, job: Some(Arc::new(job.clone())) };
-        let saved = self.change(move |store, permit| {
-            store.save_entry(permit, entry)?;
-            let mut news = store.save_manifest(permit, id, Arc::new(manifest))?;
-            for (index, input) in (0..).zip(inputs) {
-                news.extend(store.add_input(permit, id, index, input)?);
+    pub fn gate(&self) -> watch::Receiver<Gate> {
+        self.gate.subscribe()
+    }
+
+    pub fn set_gate(&self, gate: Gate) {
+        if *self.gate.borrow() != gate {
+            if self.gate.send_replace(gate.clone()).rest != gate.rest {
+                tracing::info!("this node {}", gate.rest.as_ref().map_or("is free", |rest| &rest.reason));
             }
-            io::Result::Ok(news)
-        });
-        let news = saved.await.with_context(|| format!("cannot write to {}", self.store.folder.display()))?;
-        self.tell(move |peer, _| {
-            peer.submit(id, job);
-            pass_on(peer, news);
-        });
-        Ok(id)
+            self.scheduler.do_send(Admit(Box::new(|admission| admission.gate = gate)));
+        }
+    }
+
+    fn set_disk_full(&self, for_copies: bool, for_work: bool) {
+        let disk = (for_copies, for_work);
+        if std::mem::replace(&mut *self.disk.lock().expect(ALIVE), disk) != disk {
+            self.scheduler.do_send(Admit(Box::new(move |admission| admission.disk = disk)));
+        }
     }
 }
 
-fn pass_on(peer: &mut Peer, news: Vec<News>) {
+pub fn pass_on(peer: &mut Peer, news: Vec<News>) {
     for news in news {
         match news {
             News::Stored(_, _, indices) | News::Lost(_, _, indices) if indices.is_empty() => {}

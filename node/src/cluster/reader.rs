@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gleaner_protocol::{Gather, Indices, JobId, Plan, PlanId, Shortfall};
+use gleaner_protocol::{Gather, Indices, JobId, NodeId, Plan, PlanId, Shortfall};
 
 use super::Node;
 use super::serve::{Answer, Query};
@@ -22,7 +22,14 @@ pub struct Reader {
     /// The plan that says which result of a task is the wanted one. Without it, any will do.
     seal: Option<Arc<Plan>>,
     gather: Gather,
-    arrived: BTreeMap<u32, Outcome>,
+    arrived: BTreeMap<u32, Arrival>,
+}
+
+pub struct Arrival {
+    pub task: u32,
+    /// It has the attachment too.
+    pub holder: NodeId,
+    pub outcome: Outcome,
 }
 
 impl Reader {
@@ -42,11 +49,11 @@ impl Reader {
     }
 
     /// Some more results, or none if all have been given.
-    pub async fn next(&mut self) -> Result<Option<Vec<(u32, Outcome)>>, Shortfall> {
+    pub async fn next(&mut self) -> Result<Option<Vec<Arrival>>, Shortfall> {
         loop {
             let request = self.gather.poll_request().inspect_err(|shortfall| self.give_up(*shortfall))?;
             let missing = request.as_ref().and_then(|(_, tasks)| tasks.first()).unwrap_or(u32::MAX);
-            let ready: Vec<_> = self.arrived.extract_if(..missing, |_, _| true).collect();
+            let ready: Vec<_> = self.arrived.extract_if(..missing, |_, _| true).map(|(_, it)| it).collect();
             if !ready.is_empty() {
                 return Ok(Some(ready));
             }
@@ -66,7 +73,7 @@ impl Reader {
                 let is_wanted =
                     self.seal.as_ref().is_none_or(|seal| seal.digest(task) == Some(outcome.digest));
                 self.gather.handle_result(holder, task, is_wanted);
-                self.arrived.extend(is_wanted.then_some((task, outcome)));
+                self.arrived.extend(is_wanted.then_some((task, Arrival { task, holder, outcome })));
             }
         }
     }

@@ -5,17 +5,21 @@ use std::time::{Duration, Instant};
 
 use actix::{Actor, AsyncContext, Context, Handler, Message, MessageResult, SpawnHandle};
 use futures::future::{AbortHandle, abortable};
-use gleaner_analyses::ENGINE;
 use gleaner_protocol::{Action, Assignment, End, Entry, Indices, JobId, Peer, PlanId, TaskId, Time, Topic};
-use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Node, fetch, tasks};
+use super::admission::Admission;
+use super::tasks::{self, Ending, Hold};
+use super::{Node, fetch};
 use crate::network::Errand;
 use crate::outcome::Outcome;
+
+/// How often a job that was refused is looked at again. Its program may have been installed.
+const REVIEW_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Scheduler {
     node: Node,
     peer: Peer,
+    admission: Admission,
     started: Instant,
     wake: Option<(Time, SpawnHandle)>,
     running: BTreeMap<TaskId, AbortHandle>,
@@ -25,7 +29,7 @@ pub struct Scheduler {
 #[derive(Default)]
 struct Unsaved {
     results: Vec<(u32, Outcome)>,
-    room: Vec<OwnedSemaphorePermit>,
+    holds: Vec<Hold>,
 }
 
 type Event = dyn FnOnce(&mut Peer, Time) + Send;
@@ -40,23 +44,19 @@ impl<R: 'static> Message for Ask<R> {
     type Result = R;
 }
 
-/// This node is unable to work on a job for some time.
+/// Changes what keeps this node from working.
 #[derive(Message)]
 #[rtype("()")]
-pub struct Trouble {
-    pub job: JobId,
-    pub reason: String,
-    pub time: Duration,
-}
+pub struct Admit(pub Box<dyn FnOnce(&mut Admission) + Send>);
 
 #[derive(Message)]
 #[rtype("()")]
-struct Ended(TaskId, tasks::Ending);
+struct Ended(TaskId, Ending);
 
 impl Scheduler {
     pub fn new(node: Node, peer: Peer) -> Self {
-        let (running, unsaved) = Default::default();
-        Self { node, peer, started: Instant::now(), wake: None, running, unsaved }
+        let (admission, running, unsaved) = Default::default();
+        Self { node, peer, admission, started: Instant::now(), wake: None, running, unsaved }
     }
 
     /// Carries out all that the peer wants done now.
@@ -65,17 +65,21 @@ impl Scheduler {
         while let Some(action) = self.peer.poll_action(now) {
             self.act(action);
         }
-        self.node.changed.send_replace(());
         let due = self.peer.poll_timeout();
         if self.wake.is_none_or(|(set, _)| due < set) {
             let timer = context.run_later(due.saturating_sub(now), |scheduler, context| {
                 scheduler.wake = None;
-                scheduler.drive(context);
+                scheduler.drive_and_tell(context);
             });
             if let Some((_, later)) = self.wake.replace((due, timer)) {
                 context.cancel_future(later);
             }
         }
+    }
+
+    fn drive_and_tell(&mut self, context: &mut Context<Self>) {
+        self.drive(context);
+        self.node.changed.send_replace(());
     }
 
     fn act(&mut self, action: Action) {
@@ -91,51 +95,60 @@ impl Scheduler {
             Action::Flush => return self.flush(),
             Action::Fetch(transfer) => return drop(actix::spawn(fetch::fetch(self.node.clone(), transfer))),
         };
-        self.node.network.iter().zip([errand]).for_each(|(network, errand)| network.do_send(errand));
+        if let Some(network) = &self.node.network {
+            network.do_send(errand);
+        }
     }
 
     fn save(&mut self, entry: Entry) {
-        if let Some(reason) = foreign(&entry) {
-            self.peer.set_unable(entry.id, Some(reason));
-        }
+        self.admission.consider(&self.node.policy, &entry, &mut self.peer);
+        self.admit();
         drop(self.node.keep(entry.id, |store, permit| store.save_entry(permit, entry)));
+    }
+
+    /// Tells the peer which jobs this node sits out, and ends the tasks that must not even stay frozen.
+    fn admit(&mut self) {
+        let evicted = self.admission.apply(&mut self.peer);
+        self.running
+            .iter()
+            .filter(|(task, _)| evicted.contains(&task.job))
+            .for_each(|(_, handle)| handle.abort());
     }
 
     fn run(&mut self, assignment: Assignment) {
         let (node, task) = (self.node.clone(), assignment.task);
-        let (work, handle) = abortable(tasks::run(node.clone(), assignment));
+        let (work, handle) = abortable(tasks::run(node.clone(), assignment, self.admission.terms(task.job)));
         self.running.insert(task, handle);
         actix::spawn(async move {
-            let ending = work.await.unwrap_or(tasks::Ending::Without(End::Dropped));
+            let ending = work.await.unwrap_or(Ending::Without(End::Dropped));
             node.scheduler.do_send(Ended(task, ending));
         });
     }
 
     fn flush(&mut self) {
-        for ((job, plan), Unsaved { results, room }) in std::mem::take(&mut self.unsaved) {
+        for ((job, plan), Unsaved { results, holds }) in std::mem::take(&mut self.unsaved) {
             let (node, tasks) = (self.node.clone(), results.iter().map(|it| it.0).collect::<Indices>());
             let saved = node.keep(job, move |store, permit| store.save_results(permit, (job, plan), results));
             actix::spawn(async move {
                 if !saved.await {
                     node.tell(move |peer, _| peer.handle_lost(job, Topic::Results(plan), &tasks));
                 }
-                drop(room);
+                drop(holds);
             });
         }
     }
-}
-
-/// Why this build can never run the job.
-fn foreign(entry: &Entry) -> Option<String> {
-    let job = entry.job.as_ref().filter(|job| job.engine != ENGINE)?;
-    Some(format!("runs another build of Gleaner than {}, which submitted it", job.submitter))
 }
 
 impl Actor for Scheduler {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        self.drive(context);
+        context.run_interval(REVIEW_INTERVAL, |scheduler, context| {
+            scheduler.admission.review(&scheduler.node.policy, &scheduler.peer);
+            scheduler.admit();
+            scheduler.drive_and_tell(context);
+        });
+        self.drive_and_tell(context);
     }
 }
 
@@ -144,33 +157,28 @@ impl Handler<Tell> for Scheduler {
 
     fn handle(&mut self, Tell(event): Tell, context: &mut Context<Self>) {
         event(&mut self.peer, self.started.elapsed());
-        self.drive(context);
+        self.drive_and_tell(context);
     }
 }
 
 impl<R: 'static> Handler<Ask<R>> for Scheduler {
     type Result = MessageResult<Ask<R>>;
 
-    fn handle(&mut self, Ask(question): Ask<R>, _: &mut Context<Self>) -> Self::Result {
-        MessageResult(question(&mut self.peer))
+    /// Those who wait are not woken, or they would wake each other for ever.
+    fn handle(&mut self, Ask(question): Ask<R>, context: &mut Context<Self>) -> Self::Result {
+        let answer = question(&mut self.peer);
+        self.drive(context);
+        MessageResult(answer)
     }
 }
 
-impl Handler<Trouble> for Scheduler {
+impl Handler<Admit> for Scheduler {
     type Result = ();
 
-    fn handle(&mut self, Trouble { job, reason, time }: Trouble, context: &mut Context<Self>) {
-        // Writes fail by design for a job that was forgotten meanwhile.
-        if self.peer.progress(job).is_none() {
-            return;
-        }
-        tracing::warn!("job {job}: this node {reason}");
-        self.peer.set_unable(job, Some(reason));
-        self.drive(context);
-        context.run_later(time, move |scheduler, context| {
-            scheduler.peer.set_unable(job, scheduler.peer.entry(job).and_then(foreign));
-            scheduler.drive(context);
-        });
+    fn handle(&mut self, Admit(change): Admit, context: &mut Context<Self>) {
+        change(&mut self.admission);
+        self.admit();
+        self.drive_and_tell(context);
     }
 }
 
@@ -180,15 +188,21 @@ impl Handler<Ended> for Scheduler {
     fn handle(&mut self, Ended(task, ending): Ended, context: &mut Context<Self>) {
         self.running.remove(&task);
         let end = match ending {
-            tasks::Ending::Without(end) => end,
-            tasks::Ending::With(outcome, room) => {
-                let unsaved = self.unsaved.entry((task.job, task.plan)).or_default();
+            Ending::Without(end) => end,
+            Ending::With(outcome, hold) => {
+                let (unsaved, failed) =
+                    (self.unsaved.entry((task.job, task.plan)).or_default(), outcome.failed);
                 unsaved.results.push((task.index, outcome));
-                unsaved.room.push(room);
-                End::Finished
+                unsaved.holds.push(hold);
+                if failed { End::Reported } else { End::Finished }
             }
         };
         self.peer.handle_end(self.started.elapsed(), task, end);
-        self.drive(context);
+        // Who waits for results hears of the flush. Waking them for each tiny task would cost more than it.
+        if self.running.is_empty() && !self.peer.profile().stays() {
+            self.drive_and_tell(context);
+        } else {
+            self.drive(context);
+        }
     }
 }

@@ -15,11 +15,8 @@ use crate::outcome::{Outcome, View};
 pub enum Query {
     Manifest(JobId),
     Plan(JobId, PlanId),
-    Chunk {
-        job: JobId,
-        input: u32,
-        chunk: Chunk,
-    },
+    /// Of the input or attachment with this id.
+    Chunk(String, Chunk),
     /// It is answered with some of the first that are there.
     Results {
         job: JobId,
@@ -47,18 +44,35 @@ impl Node {
             Some(network) if holder != self.id => {
                 let (sender, answer) = tokio::sync::oneshot::channel();
                 network.do_send(Inquiry(holder, query, sender));
-                answer.await.unwrap_or_default()
+                self.paced(answer.await.unwrap_or_default()).await
             }
             _ => self.answer(query).await,
         }
     }
 
-    pub async fn answer(&self, query: Query) -> Answer {
+    /// For another node.
+    pub async fn serve(&self, query: Query) -> Answer {
+        let _turn = self.answers.acquire().await;
+        self.paced(self.answer(query).await).await
+    }
+
+    async fn paced(&self, answer: Answer) -> Answer {
+        match (&self.bandwidth, &answer) {
+            (Some(pace), Answer::Chunk(bytes)) => pace.wait(bytes.len()).await,
+            (Some(pace), Answer::Results(results)) => {
+                pace.wait(results.iter().map(|it| it.1.size()).sum()).await
+            }
+            _ => {}
+        }
+        answer
+    }
+
+    async fn answer(&self, query: Query) -> Answer {
         let answer = self.read(move |node, news| match query {
             Query::Manifest(job) => node.store.manifest(job).map(Answer::Manifest),
             Query::Plan(job, plan) => node.store.plan(job, plan).map(Answer::Plan),
-            Query::Chunk { job, input, chunk } => {
-                node.store.chunk(job, input, chunk, news).map(|bytes| Answer::Chunk(bytes.into()))
+            Query::Chunk(bundle, chunk) => {
+                node.store.chunk(&bundle, chunk, news).map(|bytes| Answer::Chunk(bytes.into()))
             }
             Query::Results { job, plan, tasks, view } => {
                 Some(Answer::Results(node.store.results((job, plan), &tasks, view, news)))

@@ -1,20 +1,31 @@
 //! Carries out an assignment: brings a task's parts together and has a worker run it, or seals a stage.
 
+use std::io::Write;
 use std::sync::Arc;
 
-use gleaner_protocol::{Assignment, End, Indices, Route, Shortfall};
+use gleaner_analyses::task::{Site, Task};
+use gleaner_protocol::{Assignment, End, Indices, Route, Sealer, Shortfall, encode};
+use serde_bytes::ByteBuf;
+use tempfile::NamedTempFile;
 use tokio::sync::OwnedSemaphorePermit;
 
+use super::policy::Role;
 use super::reader::Reader;
 use super::{Node, UNSAVED_BYTES};
 use crate::outcome::{Outcome, View};
-use crate::workers::{Order, pool};
+use crate::store::inputs::Input;
+use crate::workers::{Order, Terms, pool};
+
+/// Past so many bytes, a task's parts go by way of the disk.
+const PARTS_IN_MEMORY: usize = 16 << 20;
 
 pub enum Ending {
-    /// A result, and its share of the memory for results that wait for the disk.
-    With(Outcome, OwnedSemaphorePermit),
+    With(Outcome, Hold),
     Without(End),
 }
+
+/// What a result keeps hold of until it is saved: its share of the memory, and its attachment.
+pub type Hold = (OwnedSemaphorePermit, Option<Input>);
 
 /// Why a task could not be run here. None of it counts against the task.
 enum Setback {
@@ -29,9 +40,15 @@ impl From<Shortfall> for Setback {
     }
 }
 
-pub async fn run(node: Node, assignment: Assignment) -> Ending {
+impl From<anyhow::Error> for Setback {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Trouble(format!("{error:#}"))
+    }
+}
+
+pub async fn run(node: Node, assignment: Assignment, terms: Arc<Terms>) -> Ending {
     let ending = match assignment.plan.task(assignment.task.index) {
-        Some((route, sources)) => compute(&node, &assignment, route, sources).await,
+        Some(task) => compute(&node, &assignment, task, &terms).await,
         None => seal(&node, &assignment).await,
     };
     ending.unwrap_or_else(|setback| {
@@ -45,62 +62,118 @@ pub async fn run(node: Node, assignment: Assignment) -> Ending {
 async fn seal(node: &Node, Assignment { task, plan, .. }: &Assignment) -> Result<Ending, Setback> {
     let (job, plan) = (task.job, plan.clone());
     let mut reader = Reader::new(node, (job, task.plan), (0..task.index).into(), View::Summary, None).await;
-    let mut summaries = Vec::new();
-    while let Some(results) = reader.next().await? {
-        summaries.extend(results.iter().map(|(_, outcome)| outcome.summary()));
+    let mut sealer = Sealer::default();
+    while let Some(arrivals) = reader.next().await? {
+        sealer.extend(arrivals.iter().map(|arrival| arrival.outcome.summary()));
     }
     let void = node.ask(move |peer| peer.void_plans(job)).await;
-    let kept = node
-        .keep(job, move |store, permit| store.save_plan(permit, job, Arc::new(plan.seal(summaries, &void))));
+    let kept =
+        node.keep(job, move |store, permit| store.save_plan(permit, job, Arc::new(plan.seal(sealer, &void))));
     Ok(Ending::Without(if kept.await { End::Finished } else { End::Dropped }))
 }
 
 async fn compute(
     node: &Node,
     assignment: &Assignment,
-    route: Route,
-    sources: &Indices,
+    (route, sources): (Route, &Indices),
+    terms: &Terms,
 ) -> Result<Ending, Setback> {
-    let Assignment { task, plan, last_try } = assignment;
-    let (from, view) = ((task.job, plan.head().parent), View::Part(route.number));
-    let mut reader = Reader::new(node, from, sources.clone(), view, Some(plan.clone())).await;
-    let mut parts = Vec::new();
-    while let Some(results) = reader.next().await? {
-        parts.extend(results.into_iter().flat_map(|(_, outcome)| outcome.parts).map(|(_, bytes)| bytes));
+    let Assignment { task: id, plan, last_try, spare_tries } = assignment;
+    let manifest = node.store.manifest(id.job).ok_or(Setback::Shortfall)?;
+    let spec = manifest.spec().map_err(|error| Setback::Trouble(format!("cannot read the job: {error}")))?;
+    if spec.options.tool().is_some() != terms.runs_tools {
+        return Err(Setback::Trouble("was told one thing of the job, and sent another".into()));
     }
-    let manifest = node.store.manifest(task.job).ok_or(Setback::Shortfall)?;
-    let input = node.store.input(task.job, route.input).ok_or(Setback::Shortfall)?;
-    let task = manifest.spec().and_then(|spec| Ok(spec.task(plan.stage, route.input, parts)?));
-    let task = task.map_err(|error| Setback::Trouble(format!("cannot read the job: {error}")))?;
+    // They stay on the disk while they are held.
+    let input = |index| node.store.input(id.job, index).ok_or(Setback::Shortfall);
+    let shares = route.inputs().map(input).collect::<Result<Vec<_>, _>>()?;
+    let common = manifest.common.map(input).transpose()?;
+    let site = Site {
+        index: id.index,
+        node: node.name.clone(),
+        shares: shares.iter().map(|share| share.folder.clone()).collect(),
+        common: common.as_ref().map(|common| common.folder.clone()),
+        in_place: node.policy.role == Role::Local,
+        ..Site::default()
+    };
+    let mut task = spec.task(plan.stage, route.input);
+    let spilled = gather_parts(node, assignment, (route.number, sources), &mut task).await?;
+    let mut order = Order { task, site, trace: false, blamed: Default::default() };
 
-    let key = manifest.cache.then(|| task.cache_key());
-    let cached = match key {
-        Some(key) => node.read(move |node, _| node.cache.get(key)).await,
-        None => None,
-    };
-    let outcome = match cached {
-        Some(outcome) => Outcome { cached: true, ..outcome },
-        None => {
-            let order = Order { task, input: input.to_path_buf(), trace: false, blamed: Default::default() };
-            let finished = pool::run(&node.pool, order).await;
-            let finished =
-                finished.map_err(|error| Setback::Trouble(format!("cannot start a worker: {error}")))?;
-            match key.filter(|_| finished.cacheable) {
-                Some(key) => {
-                    let put = node.read(move |node, _| {
-                        node.cache.put(key, &finished.outcome);
-                        finished.outcome
-                    });
-                    put.await
-                }
-                None => finished.outcome,
-            }
-        }
-    };
-    if outcome.failed && !last_try {
-        return Ok(Ending::Without(End::Failed));
+    let (mut key, mut cached, mut attachment) = (None, None, None);
+    if manifest.cache {
+        let look = node.read(move |node, _| {
+            let key = order.task.cache_key(&order.site);
+            (key, key.and_then(|key| node.cache.get(key)), order)
+        });
+        (key, cached, order) = look.await;
     }
+    let mut outcome = cached.map(|outcome| Outcome { cached: true, ..outcome });
+    // A built-in task that failed here would only fail here again.
+    for _ in 0..=spare_tries * u32::from(terms.runs_tools) {
+        if outcome.as_ref().is_some_and(|outcome| !outcome.failed) {
+            break;
+        }
+        let finished;
+        (finished, attachment) =
+            pool::run(node, id.job, terms, &mut order, spilled.as_ref().map(|it| it.path())).await?;
+        let fresh =
+            Outcome { input: (!finished.parts_are_free).then_some(0), attachment: None, ..finished.outcome };
+        outcome = Some(match key.filter(|_| finished.is_cacheable) {
+            Some(key) => node.read(move |node, _| (node.cache.put(key, &fresh), fresh).1).await,
+            None => fresh,
+        });
+    }
+    if outcome.as_ref().is_some_and(|outcome| outcome.failed) && !terms.runs_tools {
+        // The fault may be this disk's.
+        let is_sound = node.read(move |node, news| shares.iter().all(|share| node.store.verify(share, news)));
+        if !is_sound.await {
+            // They may have the damaged files open.
+            _ = node.pool.send(pool::Dismiss).await;
+            return Err(Setback::Shortfall);
+        }
+    }
+    let Some(outcome) = outcome.filter(|outcome| !outcome.failed || *last_try) else {
+        if attachment.take().is_some() {
+            node.change(|store, _| store.inputs.sweep()).await;
+        }
+        return Ok(Ending::Without(End::Failed));
+    };
     let room = node.unsaved.clone().acquire_many_owned(outcome.size().min(UNSAVED_BYTES) as u32).await;
-    let outcome = Outcome { input: route.input, node: node.name.clone(), ..outcome };
-    Ok(Ending::With(outcome, room.expect("it is never closed")))
+    let (input, bundle) = (outcome.input.and(route.input), attachment.as_ref().map(|it| it.bundle.clone()));
+    let outcome = Outcome { input, node: node.name.clone(), attachment: bundle, ..outcome };
+    Ok(Ending::With(outcome, (room.expect("it is never closed"), attachment)))
+}
+
+/// Adds the parts with this number to `task`. Gives the file of those for which it has no room.
+async fn gather_parts(
+    node: &Node,
+    assignment: &Assignment,
+    (number, sources): (u32, &Indices),
+    task: &mut Task,
+) -> Result<Option<NamedTempFile>, Setback> {
+    if sources.is_empty() {
+        return Ok(None);
+    }
+    let (from, seal) = ((assignment.task.job, assignment.plan.head().parent), Some(assignment.plan.clone()));
+    let mut reader = Reader::new(node, from, sources.clone(), View::Part(number), seal).await;
+    let (mut bytes, mut file) = (0, None);
+    while let Some(arrivals) = reader.next().await? {
+        let parts: Vec<ByteBuf> =
+            arrivals.into_iter().flat_map(|it| it.outcome.parts).map(|(_, bytes)| bytes).collect();
+        if bytes < PARTS_IN_MEMORY {
+            bytes += parts.iter().map(|part| size_of_val(part) + part.len()).sum::<usize>();
+            task.parts.extend(parts);
+            continue;
+        }
+        task.spilled += parts.len();
+        let spill = node.read(move |node, _| {
+            let mut file = file.map_or_else(|| NamedTempFile::new_in(&node.store.writer.drafts), Ok)?;
+            file.write_all(&parts.iter().flat_map(encode).collect::<Vec<_>>()).map(|()| file)
+        });
+        file = Some(
+            spill.await.map_err(|error| Setback::Trouble(format!("cannot write a task's parts: {error}")))?,
+        );
+    }
+    Ok(file)
 }

@@ -27,18 +27,22 @@ pub struct HungUp;
 impl Client {
     /// Gives nothing if no node is running.
     pub async fn try_connect(home: &Home) -> Result<Option<Self>> {
-        let Some((socket, _folder)) = home.socket()? else { return Ok(None) };
-        match UnixStream::connect(socket) {
-            Ok(stream) => Self::greet(stream).await.map(Some),
-            Err(error)
-                if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) =>
-            {
-                Ok(None)
-            }
-            Err(error) => {
-                Err(error).with_context(|| format!("cannot reach the node in {}", home.state.display()))
+        let own = home.socket()?;
+        // A user with a home of their choosing means the node there.
+        let shared = home.is_usual.then(crate::home::shared_socket);
+        for socket in own.iter().map(|own| &own.0).chain(&shared) {
+            match UnixStream::connect(socket) {
+                Ok(stream) => return Self::greet(stream).await.map(Some),
+                Err(error)
+                    if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => {
+                }
+                Err(error) => {
+                    return Err(error)
+                        .with_context(|| format!("cannot reach the node of {}", home.state.display()));
+                }
             }
         }
+        Ok(None)
     }
 
     pub async fn connect(home: &Home) -> Result<Self> {

@@ -3,13 +3,14 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use gleaner_protocol::{Cursor, JobId, Progress, Step};
+use gleaner_protocol::{Cursor, JobId, Progress, State, Step};
 use tokio::time::sleep;
 
 use super::Delivery;
 use super::server::Session;
 use crate::cluster::Node;
-use crate::cluster::reader::Reader;
+use crate::cluster::reader::{Arrival, Reader};
+use crate::cluster::serve::{Answer, Query};
 use crate::outcome::View;
 
 /// How often the command hears how the job stands.
@@ -65,8 +66,9 @@ pub async fn deliver(session: &mut Session, job: JobId, partial: bool) -> Result
         let (step, progress);
         (step, progress, open.cursor) =
             node.ask(move |peer| (peer.poll_cursor(&mut cursor), peer.progress(job), cursor)).await;
+        let failed = progress.as_ref().is_some_and(|progress| progress.state == State::Failed);
         herald.tell(session, progress).await?;
-        if matches!(step, Step::Read { .. } | Step::Finished { .. })
+        if matches!(step, Step::Read { .. } | Step::ReadAhead { .. } | Step::Finished { .. })
             && !std::mem::replace(&mut is_started, true)
         {
             let manifest = node.store.manifest(job).context("the job was forgotten")?;
@@ -75,28 +77,22 @@ pub async fn deliver(session: &mut Session, job: JobId, partial: bool) -> Result
         let pause = match step {
             Step::Wait => LOOK_INTERVAL,
             Step::Read { plan, tasks, seal } => {
-                let mut reader = Reader::new(&node, (job, plan), tasks, View::Rows, seal).await;
-                let ended = loop {
-                    match reader.next().await {
-                        Ok(Some(results)) => {
-                            results.iter().for_each(|(task, _)| open.cursor.pass(*task));
-                            session
-                                .reply(Delivery::Outcomes(results.into_iter().map(|it| it.1).collect()))
-                                .await?;
-                        }
-                        ended => break ended,
-                    }
-                };
-                if ended.is_ok() {
-                    continue;
-                }
-                RETRY_TIME
+                let reader = Reader::new(&node, (job, plan), tasks, View::Rows, seal).await;
+                if relay(session, reader, &mut open.cursor, false).await? { continue } else { RETRY_TIME }
+            }
+            Step::ReadAhead { plan, tasks } => {
+                let reader = Reader::new(&node, (job, plan), tasks, View::Rows, None).await;
+                if relay(session, reader, &mut open.cursor, true).await? { continue } else { RETRY_TIME }
+            }
+            Step::Recall(tasks) => {
+                session.reply(Delivery::Recall(tasks)).await?;
+                continue;
             }
             Step::Restart => {
                 is_started = false;
                 continue;
             }
-            Step::Finished { whole } => return session.reply(Delivery::Finished { whole }).await,
+            Step::Finished { whole } => return session.reply(Delivery::Finished { whole, failed }).await,
             Step::Cancelled => {
                 bail!(
                     "job {job} was cancelled. `gleaner collect {job} --partial -o OUT` writes what was done"
@@ -106,7 +102,58 @@ pub async fn deliver(session: &mut Session, job: JobId, partial: bool) -> Result
         };
         tokio::select! {
             _ = async { tokio::join!(changes.changed(), sleep(pause)) } => {}
-            () = session.channel.stirred() => bail!("the command has gone"),
+            () = session.channel.receiver.stirred() => bail!("the command has gone"),
         }
     }
+}
+
+/// Hands on all that `reader` gives. Returns whether that was all that it was to read.
+async fn relay(
+    session: &mut Session,
+    mut reader: Reader,
+    cursor: &mut Cursor,
+    are_early: bool,
+) -> Result<bool> {
+    loop {
+        let arrivals = match reader.next().await {
+            Ok(Some(arrivals)) => arrivals,
+            ended => return Ok(ended.is_ok()),
+        };
+        let (count, mut outcomes) = (arrivals.len(), Vec::new());
+        for arrival in arrivals {
+            if !relay_attachment(session, &arrival).await? {
+                break;
+            }
+            if are_early {
+                cursor.put_aside(arrival.task)
+            } else {
+                cursor.pass(arrival.task)
+            }
+            outcomes.push((arrival.task, arrival.outcome));
+        }
+        let is_all = outcomes.len() == count;
+        session
+            .reply(if are_early { Delivery::Early(outcomes) } else { Delivery::Outcomes(outcomes) })
+            .await?;
+        if !is_all {
+            return Ok(false);
+        }
+    }
+}
+
+async fn relay_attachment(
+    session: &mut Session,
+    Arrival { task, holder, outcome }: &Arrival,
+) -> Result<bool> {
+    let Some(bundle) = &outcome.attachment else { return Ok(true) };
+    let id = bundle.id();
+    for chunk in bundle.chunks() {
+        match session.node.query(*holder, Query::Chunk(id.clone(), chunk)).await {
+            Answer::Chunk(bytes) if bundle.matches(chunk, &bytes) => {
+                session.reply(Delivery::Attachment { task: *task, offset: chunk.offset(), bytes }).await?;
+            }
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
 }

@@ -5,16 +5,21 @@
 
 pub mod client;
 mod collect;
+pub mod rights;
 pub mod server;
+mod submit;
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 
-use gleaner_protocol::{Activity, Job, JobId, Progress};
+use gleaner_protocol::{Indices, Job, JobId, Progress, Route};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use crate::cluster::policy::Needs;
 use crate::manifest::Bundle;
 use crate::outcome::Outcome;
+use crate::owner::Pause;
 
 /// Rises with any change here that an older node or command would misread.
 const VERSION: u32 = 1;
@@ -38,8 +43,10 @@ pub enum Request {
     /// The next input of a job to come. Gives whether it is lacking: then its chunks follow, as
     /// `ByteBuf`s, and are answered with `()`.
     Input(Bundle),
-    /// Gives the id of a new job on the inputs so far.
-    Submit { job: Job, spec: ByteBuf, cache: bool },
+    /// The inputs of a local run, which are read where they are. Gives `()`.
+    Lend(Vec<PathBuf>),
+    /// Gives the id of a new job on the inputs so far, and how many of its tasks are done already.
+    Submit(Box<Submission>),
     /// Gives [`Copies`] once the job is on as many other nodes as it can be.
     Spread(JobId),
     /// Gives [`Delivery`]s, up to the one that says it is finished.
@@ -52,6 +59,19 @@ pub enum Request {
     Forget(JobId),
     /// Gives the number of last copies each time that changes. The node hangs up when it has left.
     Leave,
+    /// Gives `()` when the workers are frozen, or free again.
+    Pause(Pause),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Submission {
+    /// The node fills in the submitter, the counts and the terms.
+    pub job: Job,
+    pub spec: ByteBuf,
+    pub routes: Vec<(Route, u32)>,
+    /// Of a job that runs a tool.
+    pub needs: Option<Needs>,
+    pub cache: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,13 +80,18 @@ pub struct Overview {
     pub nodes: Vec<Member>,
     /// Oldest first.
     pub jobs: Vec<Standing>,
+    /// By which other nodes can know the jobs of this one's user.
+    pub key: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
-    pub state: Activity,
+    pub state: String,
     pub workers: u32,
+    /// Why it takes less work than it could. Each completes "this node".
+    pub reason: Option<String>,
+    pub engine: String,
     pub durable: bool,
     pub leaving: bool,
     pub addresses: Vec<SocketAddr>,
@@ -93,8 +118,19 @@ pub enum Delivery {
     /// The job's encoded spec. Whatever outcomes came before are void.
     Start(ByteBuf),
     /// In the order of their stages and tasks, with their rows alone.
-    Outcomes(Vec<Outcome>),
+    Outcomes(Vec<(u32, Outcome)>),
+    /// These come ahead of their turn, and are to be put aside until they are recalled.
+    Early(Vec<(u32, Outcome)>),
+    Recall(Indices),
+    /// A piece of the attachment of an outcome that is yet to come.
+    Attachment {
+        task: u32,
+        offset: u64,
+        bytes: ByteBuf,
+    },
+    /// A job has `failed` if it was stopped because its first tasks all did.
     Finished {
         whole: bool,
+        failed: bool,
     },
 }

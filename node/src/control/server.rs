@@ -4,33 +4,42 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use gleaner_protocol::{Entry, JobId, Peer, Profile, Status};
+use gleaner_protocol::{Activity, Entry, JobId, Peer, Profile, Status};
 use serde::Serialize;
-use serde_bytes::ByteBuf;
 use tokio::net::UnixListener;
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use super::{Copies, Hello, Member, Overview, Request, Standing, VERSION, collect};
+use super::rights::Caller;
+use super::{Hello, Member, Overview, Request, Standing, VERSION, collect, submit};
 use crate::channel::Channel;
 use crate::cluster::Node;
-use crate::manifest::{Bundle, Manifest};
+use crate::cluster::admission::DISK_IS_FULL;
+use crate::owner::Pause;
 use crate::store::inputs::Input;
 
 /// So long word of a member or a job may take to reach a node that has just started.
 const NEWS_TIME: Duration = Duration::from_secs(3);
 
-/// Copies of a job are given up on after this, and a second more for each of these bytes of input.
-const SPREAD_TIME: Duration = Duration::from_secs(20);
-const SLOW_LINK_BYTES: u64 = 2 << 20;
+/// The specs and bundles of the largest jobs take a tenth of it.
+const MAX_REQUEST_BYTES: usize = 256 << 20;
 
-pub async fn listen(node: Node, listener: UnixListener) {
-    let me = rustix::process::geteuid().as_raw();
+/// On one socket. More wait.
+const COMMANDS_AT_ONCE: usize = 128;
+
+/// With a `group`, the socket is for other users too.
+pub async fn listen(node: Node, listener: UnixListener, group: Option<String>) {
+    let turns = Arc::new(Semaphore::new(COMMANDS_AT_ONCE));
     loop {
-        match listener.accept().await {
-            Ok((stream, _)) if stream.peer_cred().is_ok_and(|caller| caller.uid() == me) => {
-                actix::spawn(serve(node.clone(), Channel::new(stream)));
-            }
-            Ok(_) => tracing::warn!("another user called the control socket, and was turned away"),
+        let (turn, node, group) = (turns.clone().acquire_owned().await, node.clone(), group.clone());
+        match listener.accept().await.and_then(|(stream, _)| Ok((stream.peer_cred()?.uid(), stream))) {
+            Ok((user, stream)) => drop(actix::spawn(async move {
+                match Caller::identify(user, group).await {
+                    Some(caller) => serve(node, Channel::new(stream), caller).await,
+                    None => tracing::warn!("user {user} called the control socket, and was turned away"),
+                }
+                drop(turn);
+            })),
             Err(error) => {
                 tracing::warn!("cannot take a command: {error}");
                 sleep(Duration::from_secs(1)).await;
@@ -42,17 +51,20 @@ pub async fn listen(node: Node, listener: UnixListener) {
 pub struct Session {
     pub node: Node,
     pub channel: Channel,
+    pub caller: Caller,
     /// For the job that is about to be submitted.
-    inputs: Vec<(Bundle, Input)>,
+    pub inputs: Vec<Input>,
 }
 
 /// Serves one command, until it hangs up or a request fails.
-pub async fn serve(node: Node, channel: Channel) {
-    let mut session = Session { node, channel, inputs: Vec::new() };
+pub async fn serve(node: Node, channel: Channel, caller: Caller) {
+    let mut session = Session { node, channel, caller, inputs: Vec::new() };
     let hello =
         Hello { version: VERSION, engine: gleaner_analyses::ENGINE.into(), process: std::process::id() };
     _ = session.channel.send(&hello).await;
-    while let Ok(request) = session.channel.receive().await {
+    while let Ok(request) =
+        session.channel.receiver.receive_within(session.caller.limit(MAX_REQUEST_BYTES)).await
+    {
         if let Err(error) = session.handle(request).await {
             _ = session.channel.send(&Err::<(), _>(format!("{error:#}"))).await;
             break;
@@ -70,27 +82,40 @@ impl Session {
 
     async fn handle(&mut self, request: Request) -> Result<()> {
         let node = self.node.clone();
+        self.caller.check(&request)?;
         match request {
-            Request::Overview => self.reply(node.ask(|peer| overview(peer)).await).await,
+            Request::Overview => {
+                self.reply(Overview {
+                    key: node.policy.public_key(),
+                    ..node.ask(|peer| overview(peer)).await
+                })
+                .await
+            }
+            Request::Pause(pause) => {
+                let saved =
+                    node.change(move |store, _| store.writer.save(&Pause::path(&store.folder), &pause));
+                node.pause.send_replace(pause);
+                let is_paused = |peer: &Peer| peer.profile().rest.as_ref().is_some_and(|rest| rest.is_paused);
+                _ = timeout(
+                    NEWS_TIME,
+                    node.until(move |peer| (is_paused(peer) == (pause != Pause::None)).then_some(())),
+                )
+                .await;
+                // A full disk must not keep an owner from pausing.
+                _ = saved
+                    .await
+                    .inspect_err(|error| tracing::warn!("a pause will not outlast a restart: {error}"));
+                self.reply(()).await
+            }
             Request::Company => {
                 let company = node.until(|peer| (peer.members().count() > 1).then_some(()));
                 self.reply(timeout(NEWS_TIME, company).await.is_ok()).await
             }
             Request::Find(start) => self.reply(find(&node, start).await?).await,
             Request::Input(bundle) => self.take_input(bundle).await,
-            Request::Submit { job, spec, cache } => {
-                let stays = node.ask(|peer| peer.profile().stays()).await;
-                ensure!(
-                    stays,
-                    "this machine's node is leaving. Run the job with --local, or on another member"
-                );
-                let (bundles, inputs) = self.inputs.iter().cloned().unzip();
-                let id = node.submit(job, Manifest { spec, bundles, cache }, inputs).await?;
-                self.inputs.clear();
-                tracing::info!("job {id} is submitted");
-                self.reply(id).await
-            }
-            Request::Spread(job) => self.reply(spread(&node, job).await).await,
+            Request::Lend(folders) => self.lend(folders).await,
+            Request::Submit(submission) => self.submit(*submission).await,
+            Request::Spread(job) => self.reply(submit::spread(&node, job).await).await,
             Request::Collect { job, partial } => collect::deliver(self, job, partial).await,
             Request::Collected(job) => self.settle(move |peer| peer.mark_collected(job)).await,
             Request::Cancel(job) => {
@@ -124,31 +149,6 @@ impl Session {
         self.node.change(|_, _| ()).await;
         self.reply(answer).await
     }
-
-    async fn take_input(&mut self, bundle: Bundle) -> Result<()> {
-        let (node, wanted) = (self.node.clone(), bundle.clone());
-        let held = node.read(move |node, _| node.store.inputs.get(&wanted)).await;
-        self.reply(held.is_none()).await?;
-        if let Some(input) = held {
-            self.inputs.push((bundle, input));
-            return Ok(());
-        }
-        let input = self.receive_input(bundle.clone()).await;
-        let input =
-            input.with_context(|| format!("cannot store an input in {}", node.store.folder.display()))?;
-        self.inputs.push((bundle, input));
-        self.reply(()).await
-    }
-
-    async fn receive_input(&mut self, bundle: Bundle) -> Result<Input> {
-        let chunks = bundle.chunks();
-        let draft = Arc::new(self.node.read(move |node, _| node.store.inputs.draft(&bundle)).await?);
-        for chunk in chunks {
-            let (bytes, draft): (ByteBuf, _) = (self.channel.receive().await?, draft.clone());
-            self.node.read(move |_, _| draft.write(chunk, &bytes)).await?;
-        }
-        Ok(self.node.read(move |node, _| node.store.inputs.commit(&draft)).await?)
-    }
 }
 
 fn overview(peer: &Peer) -> Overview {
@@ -156,7 +156,15 @@ fn overview(peer: &Peer) -> Overview {
     nodes.sort_by_key(|(node, profile)| (*node != peer.id(), &profile.name));
     let member = |(_, profile): (_, &Profile)| Member {
         name: profile.name.clone(),
-        state: profile.activity,
+        state: match (&profile.rest, profile.activity) {
+            (Some(rest), _) if rest.is_paused => "paused",
+            (Some(_), _) => "owner-active",
+            (None, Activity::Working) => "working",
+            (None, Activity::Idle) => "idle",
+        }
+        .into(),
+        reason: reason(profile, peer.profile()),
+        engine: profile.engine.clone(),
         workers: profile.workers,
         durable: profile.durable,
         leaving: !profile.stays(),
@@ -172,7 +180,17 @@ fn overview(peer: &Peer) -> Overview {
     };
     let mut jobs: Vec<_> = peer.entries().filter_map(standing).collect();
     jobs.sort_by_key(|standing| standing.job.submitted);
-    Overview { nodes: nodes.into_iter().map(member).collect(), jobs }
+    Overview { nodes: nodes.into_iter().map(member).collect(), jobs, key: None }
+}
+
+fn reason(profile: &Profile, own: &Profile) -> Option<String> {
+    let reasons = [
+        profile.rest.as_ref().map(|rest| &*rest.reason),
+        profile.is_full.then_some(DISK_IS_FULL),
+        (profile.engine != own.engine)
+            .then_some("runs another build of Gleaner, so it sits out the jobs from here"),
+    ];
+    Some(reasons.into_iter().flatten().collect::<Vec<_>>().join(", and ")).filter(|reason| !reason.is_empty())
 }
 
 async fn find(node: &Node, given: String) -> Result<JobId> {
@@ -191,19 +209,5 @@ async fn find(node: &Node, given: String) -> Result<JobId> {
     match found[..] {
         [(id, _)] => Ok(id),
         _ => bail!("the ids of {} jobs start with `{given}`. Give more of it", found.len()),
-    }
-}
-
-async fn spread(node: &Node, job: JobId) -> Copies {
-    let copies = move |peer: &Peer| Copies {
-        made: peer.progress(job).map_or(0, |progress| progress.copies),
-        others: peer.members().filter(|(node, profile)| *node != peer.id() && profile.stays()).count() as u32,
-    };
-    let bytes =
-        node.store.manifest(job).map_or(0, |manifest| manifest.bundles.iter().map(Bundle::size).sum());
-    let enough = node.until(move |peer| Some(copies(peer)).filter(|it| it.made >= it.others.min(2)));
-    match timeout(SPREAD_TIME + Duration::from_secs(bytes / SLOW_LINK_BYTES), enough).await {
-        Ok(copies) => copies,
-        Err(_) => node.ask(move |peer| copies(peer)).await,
     }
 }

@@ -47,9 +47,13 @@ impl Network {
         match event {
             SwarmEvent::Behaviour(BehaviourEvent::Tell(event)) => self.take_told(event),
             SwarmEvent::Behaviour(BehaviourEvent::Ask(event)) => self.take_asked(event, context),
-            SwarmEvent::Behaviour(BehaviourEvent::News(gossipsub::Event::Message { message, .. })) => {
+            SwarmEvent::Behaviour(BehaviourEvent::News(gossipsub::Event::Message {
+                message,
+                propagation_source,
+                ..
+            })) => {
                 if let (Some(author), Ok(news)) = (message.source, decode(&message.data)) {
-                    self.deliver(author, news);
+                    self.deliver(author, propagation_source, news);
                 }
             }
             SwarmEvent::Behaviour(BehaviourEvent::Mdns(mdns::Event::Discovered(found))) => {
@@ -69,7 +73,7 @@ impl Network {
                 ..
             } => {
                 let node = node_id(peer);
-                self.contacts.entry(node).or_insert(Contact { peer, addresses: None });
+                self.contacts.entry(node).or_insert_with(|| Contact::new(peer, None));
                 self.node.tell(move |it, now| it.handle_contact(now, node));
                 if num_established.get() > MAX_CONNECTIONS_EACH && endpoint.is_dialer() {
                     self.swarm.close_connection(connection_id);
@@ -93,8 +97,10 @@ impl Network {
         }
     }
 
-    fn deliver(&self, from: PeerId, message: protocol::Message) {
-        self.node.tell(move |peer, now| peer.handle_message(now, node_id(from), message));
+    fn deliver(&self, author: PeerId, bearer: PeerId, message: protocol::Message) {
+        if self.contacts.get(&node_id(bearer)).is_none_or(|contact| contact.pace.admits()) {
+            self.node.tell(move |peer, now| peer.handle_message(now, node_id(author), message));
+        }
     }
 
     fn refuse(&self, gone: PeerId) {
@@ -105,7 +111,7 @@ impl Network {
         match event {
             Event::Message { peer, message: Message::Request { request, channel, .. }, .. } => {
                 _ = self.swarm.behaviour_mut().tell.send_response(channel, ());
-                self.deliver(peer, request);
+                self.deliver(peer, peer, request);
             }
             // Nothing else would end the requests that wait on a link that has gone silent.
             Event::OutboundFailure { connection_id, error: OutboundFailure::Timeout, .. } => {
@@ -119,7 +125,7 @@ impl Network {
         match event {
             Event::Message { message: Message::Request { request, channel, .. }, .. } => {
                 let node = self.node.clone();
-                let answer = async move { node.answer(request).await }.into_actor(self);
+                let answer = async move { node.serve(request).await }.into_actor(self);
                 context.spawn(answer.map(|answer, network, _| {
                     _ = network.swarm.behaviour_mut().ask.send_response(channel, answer);
                 }));

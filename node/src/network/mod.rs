@@ -4,6 +4,7 @@ pub mod book;
 mod codec;
 mod events;
 pub mod port;
+pub mod probe;
 pub mod swarm;
 
 use std::collections::{BTreeMap, HashMap};
@@ -20,6 +21,7 @@ use swarm::{Behaviour, multiaddr, node_id, socket_address};
 use tokio::sync::oneshot;
 
 use crate::cluster::Node;
+use crate::cluster::pace::Pace;
 use crate::cluster::serve::{Answer, Query};
 
 /// A larger broadcast could close gossipsub's stream. Digests bring its news all the same.
@@ -35,6 +37,12 @@ const SEARCH_IN_COMPANY: usize = 2;
 /// A node that is alone searches at each round at first, and later at every so-manyth.
 const EAGER_SEARCHES: u32 = 30;
 const LAZY_SEARCH_ROUNDS: u32 = 5;
+
+/// More from one node are dropped, as if they were lost. A busy one sends a tenth of this.
+const MESSAGES_PER_SECOND: u64 = 2_000;
+
+/// Of one node.
+const MAX_ADDRESSES: usize = 16;
 
 /// Addresses that come together are saved together.
 const BOOK_DELAY: Duration = Duration::from_millis(20);
@@ -56,6 +64,14 @@ struct Contact {
     peer: PeerId,
     /// None until it is known as a member.
     addresses: Option<Vec<SocketAddr>>,
+    /// Of its messages.
+    pace: Pace,
+}
+
+impl Contact {
+    fn new(peer: PeerId, addresses: Option<Vec<SocketAddr>>) -> Self {
+        Self { peer, addresses, pace: Pace::new(MESSAGES_PER_SECOND) }
+    }
 }
 
 #[derive(Message)]
@@ -81,7 +97,7 @@ impl Network {
 
     /// Sees to it that there is a connection, or an attempt at one.
     fn reach(&mut self, node: NodeId) -> Option<PeerId> {
-        let Contact { peer, addresses } = self.contacts.get(&node)?;
+        let Contact { peer, addresses, .. } = self.contacts.get(&node)?;
         let (peer, addresses) = (*peer, addresses.iter().flatten().copied().collect());
         self.dial(peer, addresses);
         Some(peer)
@@ -131,14 +147,15 @@ impl Network {
         }
     }
 
-    fn meet(&mut self, node: NodeId, profile: Profile, context: &mut Context<Self>) {
+    fn meet(&mut self, node: NodeId, mut profile: Profile, context: &mut Context<Self>) {
+        profile.addresses.truncate(MAX_ADDRESSES);
         let Some(peer) = PeerId::from_bytes(&profile.key).ok().filter(|peer| node_id(*peer) == node) else {
             return;
         };
         if self.book.note(&profile.addresses) {
             self.save_book(context);
         }
-        let before = self.contacts.insert(node, Contact { peer, addresses: Some(profile.addresses) });
+        let before = self.contacts.insert(node, Contact::new(peer, Some(profile.addresses)));
         if before.is_none_or(|contact| contact.addresses.is_none()) {
             tracing::info!("{:?} is up ({node})", profile.name);
         }

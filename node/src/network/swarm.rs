@@ -13,7 +13,10 @@ use libp2p::pnet::{PnetConfig, PreSharedKey};
 use libp2p::request_response::{self, ProtocolSupport};
 use libp2p::swarm::NetworkBehaviour;
 use libp2p::swarm::behaviour::toggle::Toggle;
-use libp2p::{Multiaddr, PeerId, StreamProtocol, Swarm, Transport, gossipsub, mdns, noise, tcp, yamux};
+use libp2p::{
+    Multiaddr, PeerId, StreamProtocol, Swarm, Transport, connection_limits, gossipsub, mdns, noise, tcp,
+    yamux,
+};
 
 use super::codec::Codec;
 use crate::channel::MAX_MESSAGE_BYTES;
@@ -33,10 +36,15 @@ const ANSWER_TIME: Duration = Duration::from_secs(600);
 /// Noise would ask the socket for 8 KiB at a time.
 const READ_BYTES: usize = 128 << 10;
 
+/// Together they stay under the usual limit of 1,024 open files.
+const MAX_HANDSHAKES: u32 = 128;
+const MAX_CONNECTIONS: u32 = 640;
+
 const IDLE_CONNECTION_TIME: Duration = Duration::from_secs(120);
 
 #[derive(NetworkBehaviour)]
 pub struct Behaviour {
+    limits: connection_limits::Behaviour,
     pub tell: request_response::Behaviour<Codec<Message, ()>>,
     pub ask: request_response::Behaviour<Codec<Query, Answer>>,
     pub news: gossipsub::Behaviour,
@@ -74,7 +82,11 @@ pub fn build(secret: [u8; 32], multicast: bool) -> Result<Swarm<Behaviour>> {
 
     let mdns = multicast.then(|| mdns::tokio::Behaviour::new(mdns::Config::default(), me)).transpose();
     let mdns = mdns.inspect_err(|error| tracing::warn!("no mDNS ({error}): nodes are found by address only"));
+    let limits = connection_limits::ConnectionLimits::default()
+        .with_max_pending_incoming(Some(MAX_HANDSHAKES))
+        .with_max_established(Some(MAX_CONNECTIONS));
     let behaviour = Behaviour {
+        limits: connection_limits::Behaviour::new(limits),
         tell: exchange("tell", Codec::new(MAX_TOLD_BYTES, 1), PATIENCE)?,
         ask: exchange("ask", Codec::new(MAX_QUERY_BYTES, MAX_MESSAGE_BYTES), ANSWER_TIME)?,
         news,

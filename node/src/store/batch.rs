@@ -11,13 +11,14 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::file::{Mark, Reader, Writer, mark, seal};
+use crate::manifest::Bundle;
 use crate::outcome::{Outcome, View};
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
     plan: PlanId,
-    /// Task, whether it has failed items, and size.
-    results: Vec<(u32, bool, u64)>,
+    /// Task, whether it has failed items, size, and attachment.
+    results: Vec<(u32, bool, u64, Option<Bundle>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -32,14 +33,15 @@ pub struct Listed {
     pub task: u32,
     pub failed: bool,
     pub offset: u64,
+    pub attachment: Option<Bundle>,
 }
 
 impl Contents {
     /// The results start at `offset`. Those that reach past `end` are left out.
-    fn list(&self, mut offset: u64, end: u64) -> Vec<Listed> {
-        let listed = self.results.iter().map_while(|&(task, failed, size)| {
+    fn list(self, mut offset: u64, end: u64) -> Vec<Listed> {
+        let listed = self.results.into_iter().map_while(|(task, failed, size, attachment)| {
             offset += size;
-            (offset <= end).then_some(Listed { task, failed, offset: offset - size })
+            (offset <= end).then_some(Listed { task, failed, offset: offset - size, attachment })
         });
         listed.collect()
     }
@@ -55,11 +57,17 @@ pub fn write(
     let mut sections = Vec::new();
     for (task, mut outcome) in results {
         let parts: Vec<_> = outcome.parts.iter_mut().map(|part| std::mem::take(&mut part.1)).collect();
-        let (rows, failed) = (std::mem::take(&mut outcome.rows), outcome.failed);
+        let (rows, failed, attachment) =
+            (std::mem::take(&mut outcome.rows), outcome.failed, outcome.attachment.clone());
         let head = Head { outcome, parts: parts.iter().map(|part| mark(part)).collect(), rows: mark(&rows) };
         let first = sections.len();
         sections.extend([ByteBuf::from(seal(&head))].into_iter().chain(parts).chain([rows]));
-        contents.results.push((task, failed, sections[first..].iter().map(|it| it.len() as u64).sum()));
+        contents.results.push((
+            task,
+            failed,
+            sections[first..].iter().map(|it| it.len() as u64).sum(),
+            attachment,
+        ));
     }
     let start = seal(&contents);
     writer.create(path, |file| {

@@ -5,6 +5,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use super::file::{Writer, load};
@@ -18,11 +19,26 @@ const CHECK_BYTES: usize = 32 << 20;
 
 pub struct Cache {
     writer: Writer,
+    /// The disk is short of room, so nothing is added.
+    is_frozen: AtomicBool,
 }
 
 impl Cache {
     pub fn new(folder: PathBuf) -> Self {
-        Self { writer: Writer { drafts: folder, sync: false } }
+        Self { writer: Writer { drafts: folder, sync: false }, is_frozen: false.into() }
+    }
+
+    pub fn folder(&self) -> &PathBuf {
+        &self.writer.drafts
+    }
+
+    pub fn set_frozen(&self, is_frozen: bool) {
+        self.is_frozen.store(is_frozen, Ordering::Relaxed);
+    }
+
+    /// Frees so many bytes, if it has them.
+    pub fn shrink(&self, bytes: u64) {
+        _ = self.trim(|total| total.saturating_sub(bytes));
     }
 
     fn path(&self, key: [u8; 32]) -> PathBuf {
@@ -36,21 +52,25 @@ impl Cache {
     }
 
     pub fn put(&self, key: [u8; 32], outcome: &Outcome) {
+        if self.is_frozen.load(Ordering::Relaxed) {
+            return;
+        }
         _ = fs::create_dir_all(&self.writer.drafts).and_then(|()| self.writer.save(&self.path(key), outcome));
         // Chance stands in for a count, which processes would have to share.
         if rand::random_range(0..CHECK_BYTES) < outcome.size() {
-            _ = self.trim(MAX_BYTES);
+            _ = self.trim(|_| MAX_BYTES);
         }
     }
 
-    fn trim(&self, limit: u64) -> io::Result<()> {
+    /// `limit` is given the present size.
+    fn trim(&self, limit: impl FnOnce(u64) -> u64) -> io::Result<()> {
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len(), entry.path()))
         };
         let mut files: Vec<_> = fs::read_dir(&self.writer.drafts)?.flatten().filter_map(describe).collect();
         files.sort_unstable();
-        let mut total = 0;
+        let (mut total, limit) = (0, limit(files.iter().map(|file| file.1).sum()));
         for (_, size, path) in files.into_iter().rev() {
             total += size;
             if total > limit {
@@ -77,7 +97,7 @@ mod tests {
             File::open(cache.path([key; 32])).unwrap().set_modified(time).unwrap();
         }
         assert_eq!(*cache.get([0; 32]).unwrap().rows, [0; 1000]);
-        cache.trim(2500).unwrap();
+        cache.trim(|_| 2500).unwrap();
         assert_eq!([0, 1, 2].map(|key| cache.get([key; 32]).is_some()), [true, false, true]);
     }
 }

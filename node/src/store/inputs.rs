@@ -1,10 +1,11 @@
-//! Inputs on this disk. Each is kept once, under the hash of its content, while any job needs it.
+//! Inputs and attachments on this disk. Each is kept once, under the hash of its content, while any job
+//! needs it.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::{Result, ensure};
@@ -13,11 +14,16 @@ use tempfile::TempDir;
 use super::file::{Writer, damaged};
 use crate::manifest::{Bundle, Chunk};
 
-/// The folder of a whole input. It stays while anyone holds this.
-pub type Input = Arc<PathBuf>;
+/// It stays on the disk while anyone holds this.
+pub type Input = Arc<Held>;
+
+pub struct Held {
+    pub folder: PathBuf,
+    pub bundle: Bundle,
+}
 
 pub struct Inputs {
-    folder: PathBuf,
+    pub folder: PathBuf,
     writer: Writer,
     held: Mutex<BTreeMap<String, Input>>,
 }
@@ -32,11 +38,7 @@ pub struct Draft {
 impl Inputs {
     pub fn new(folder: PathBuf, writer: Writer) -> io::Result<Self> {
         fs::create_dir_all(&folder)?;
-        let found = fs::read_dir(&folder)?.map(|entry| {
-            let entry = entry?;
-            Ok((entry.file_name().to_string_lossy().into_owned(), Arc::new(entry.path())))
-        });
-        Ok(Self { held: Mutex::new(found.collect::<io::Result<_>>()?), folder, writer })
+        Ok(Self { held: Mutex::default(), folder, writer })
     }
 
     fn held(&self) -> MutexGuard<'_, BTreeMap<String, Input>> {
@@ -44,9 +46,34 @@ impl Inputs {
     }
 
     pub fn get(&self, bundle: &Bundle) -> Option<Input> {
-        let input = self.held().get(&bundle.id()).cloned()?;
-        let has = |name, size| input.join(name).metadata().is_ok_and(|found| found.len() == size);
-        bundle.files.iter().all(|file| has(&file.name, file.size)).then_some(input)
+        self.find(&mut self.held(), bundle)
+    }
+
+    fn find(&self, held: &mut BTreeMap<String, Input>, bundle: &Bundle) -> Option<Input> {
+        let id = bundle.id();
+        let folder = self.folder.join(&id);
+        let has = |name, size| folder.join(name).metadata().is_ok_and(|found| found.len() == size);
+        let is_whole =
+            bundle.check().is_ok() && folder.is_dir() && bundle.files.iter().all(|it| has(&it.name, it.size));
+        is_whole.then(|| {
+            held.entry(id).or_insert_with(|| Arc::new(Held { folder, bundle: bundle.clone() })).clone()
+        })
+    }
+
+    /// One that somebody holds.
+    pub fn named(&self, id: &str) -> Option<Input> {
+        self.held().get(id).cloned()
+    }
+
+    /// Moves a worker's file in.
+    pub fn adopt(&self, path: &Path) -> Result<Input> {
+        let folder = tempfile::tempdir_in(&self.writer.drafts)?;
+        let moved = folder.path().join(gleaner_analyses::group::DATA);
+        fs::rename(path, &moved)?;
+        ensure!(moved.symlink_metadata()?.is_file(), "a worker left a link in the place of its file");
+        fs::create_dir(folder.path().join("pack"))?;
+        let bundle = Bundle::describe(&[(gleaner_analyses::group::DATA.into(), moved)])?;
+        Ok(self.commit(&Draft { bundle, folder, files: Vec::new() })?)
     }
 
     pub fn draft(&self, bundle: &Bundle) -> Result<Draft> {
@@ -63,30 +90,38 @@ impl Inputs {
         names
             .chain(["pack", "."])
             .try_for_each(|name| self.writer.settle(&draft.folder.path().join(name)))?;
-        if let Some(input) = self.get(&draft.bundle) {
-            return Ok(input);
+        let (mut held, folder) = (self.held(), self.folder.join(draft.bundle.id()));
+        if self.find(&mut held, &draft.bundle).is_none() {
+            super::delete(&folder);
+            fs::rename(draft.folder.path(), folder)?;
         }
-        self.discard(&draft.bundle);
-        let (id, mut held) = (draft.bundle.id(), self.held());
-        if !held.contains_key(&id) {
-            fs::rename(draft.folder.path(), self.folder.join(&id))?;
-        }
-        let input = held.entry(id).or_insert_with_key(|id| Arc::new(self.folder.join(id))).clone();
+        let input = self.find(&mut held, &draft.bundle).ok_or_else(|| damaged("an input is not whole"));
         drop(held);
-        self.writer.settle(&self.folder)?;
-        Ok(input)
+        self.writer.settle(&self.folder).and(input)
     }
 
     /// Deletes a copy that is damaged.
-    pub fn discard(&self, bundle: &Bundle) {
-        let damaged = self.held().remove(&bundle.id());
-        damaged.inspect(|input| super::delete(input));
+    pub fn discard(&self, input: &Input) {
+        self.held().remove(&input.bundle.id());
+        super::delete(&input.folder);
     }
 
     /// Deletes what nobody holds.
     pub fn sweep(&self) {
-        let unused: Vec<_> = self.held().extract_if(.., |_, input| Arc::strong_count(input) == 1).collect();
-        unused.iter().for_each(|(_, input)| super::delete(input));
+        let bin = tempfile::tempdir_in(&self.writer.drafts);
+        let mut held = self.held();
+        held.retain(|_, input| Arc::strong_count(input) > 1);
+        for found in self.folder.read_dir().into_iter().flatten().flatten() {
+            // Deleting is slow, so it waits until the lock is free, unless the disk is too full for that.
+            let is_unused = !held.contains_key(&*found.file_name().to_string_lossy());
+            if is_unused
+                && !bin
+                    .as_ref()
+                    .is_ok_and(|bin| fs::rename(found.path(), bin.path().join(found.file_name())).is_ok())
+            {
+                super::delete(&found.path());
+            }
+        }
     }
 }
 
@@ -101,8 +136,13 @@ impl Draft {
 #[error("a piece of an input does not have the hash that it should")]
 pub struct WrongChunk;
 
-/// The chunk must be one of the bundle's.
-pub fn read(input: &Input, bundle: &Bundle, chunk: Chunk) -> io::Result<Vec<u8>> {
-    let bytes = chunk.read(File::open(input.join(&bundle.files[chunk.file].name))?)?;
-    if bundle.matches(chunk, &bytes) { Ok(bytes) } else { Err(damaged(WrongChunk)) }
+impl Held {
+    /// Gives nothing if there is no such chunk.
+    pub fn read(&self, chunk: Chunk) -> Option<io::Result<Vec<u8>>> {
+        let file = self.bundle.files.get(chunk.file).filter(|file| chunk.index < file.chunks.len())?;
+        let bytes = File::open(self.folder.join(&file.name)).and_then(|file| chunk.read(file));
+        Some(bytes.and_then(|bytes| {
+            if self.bundle.matches(chunk, &bytes) { Ok(bytes) } else { Err(damaged(WrongChunk)) }
+        }))
+    }
 }

@@ -172,7 +172,7 @@ impl Store {
         if !results.is_empty() {
             let number = rand::random();
             let listed = batch::write(&self.writer, &self.batch_path(job, number), plan, results)?;
-            news.extend(self.shelve(job, |shelf| shelf.add_results(plan, number, listed))?);
+            news.extend(self.shelve(job, |shelf| shelf.add_results(plan, number, listed, &self.inputs))?);
         }
         Ok(news)
     }
@@ -193,20 +193,39 @@ impl Store {
         self.with(job, |shelf| shelf.inputs.get(&index).cloned())?
     }
 
-    pub fn chunk(&self, job: JobId, index: u32, chunk: Chunk, news: &mut Vec<News>) -> Option<Vec<u8>> {
-        let (manifest, input) = (self.manifest(job)?, self.input(job, index)?);
-        let bundle = manifest.bundles.get(index as usize)?;
-        bundle.files.get(chunk.file)?.chunks.get(chunk.index)?;
-        let read = inputs::read(&input, bundle, chunk);
+    pub fn chunk(&self, bundle: &str, chunk: Chunk, news: &mut Vec<News>) -> Option<Vec<u8>> {
+        let input = self.inputs.named(bundle)?;
+        let read = input.read(chunk)?;
         if let Some(error) = read.as_ref().err().filter(|error| is_lost(error)) {
-            tracing::warn!("{} is damaged ({error}), and is dropped", input.display());
-            for (&job, shelf) in self.jobs().iter_mut() {
-                let lost = shelf.inputs.extract_if(.., |_, held| *held == input).map(|(index, _)| index);
-                news.push(News::Lost(job, Topic::Inputs, lost.collect()));
-            }
-            self.inputs.discard(bundle);
+            tracing::warn!("{} is damaged ({error}), and is dropped", input.folder.display());
+            news.extend(self.jobs().values_mut().flat_map(|shelf| shelf.lose_input(&input)));
+            self.inputs.discard(&input);
         }
         read.ok()
+    }
+
+    /// Whether an input is as it should be. If not, it is dropped.
+    pub fn verify(&self, input: &Input, news: &mut Vec<News>) -> bool {
+        let id = input.bundle.id();
+        input.bundle.chunks().into_iter().all(|chunk| self.chunk(&id, chunk, news).is_some())
+    }
+
+    /// Deletes what the cluster can spare. A result goes only with all others in its file.
+    pub fn drop_spare(&self, _: Permit, job: JobId, topic: Topic, indices: &Indices) -> Vec<News> {
+        let dropped = self.with(job, |shelf| match topic {
+            Topic::Results(plan) => {
+                let (batches, tasks) = shelf.batches_within(plan, indices);
+                (batches, shelf.lose_results(plan, tasks))
+            }
+            _ => {
+                shelf.inputs.retain(|index, _| !indices.contains(*index));
+                (Default::default(), News::Lost(job, topic, indices.clone()))
+            }
+        });
+        let Some((batches, news)) = dropped else { return Vec::new() };
+        batches.into_iter().for_each(|number| delete(&self.batch_path(job, number)));
+        self.inputs.sweep();
+        vec![news]
     }
 
     /// The first of these results that are here, in order.
@@ -245,10 +264,7 @@ impl Store {
         }
         if !lost.is_empty() {
             tracing::warn!("{} results of job {job} are damaged, and are dropped", lost.len());
-            self.with(job, |shelf| {
-                shelf.results.entry(plan).or_default().retain(|task, _| !lost.contains(*task))
-            });
-            news.push(News::Lost(job, Topic::Results(plan), lost));
+            news.extend(self.with(job, |shelf| shelf.lose_results(plan, lost)));
         }
         results
     }
@@ -266,7 +282,7 @@ fn empty(folder: &Path) -> io::Result<()> {
 
 /// What cannot be deleted now is tried again at the next start.
 fn delete(path: &Path) {
-    if let Err(error) = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+    if let Err(error) = gleaner_analyses::scratch::remove(path) {
         tracing::warn!("cannot delete {}: {error}", path.display());
     }
 }

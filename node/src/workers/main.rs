@@ -1,48 +1,80 @@
-//! The life of a worker process: it takes orders on its standard input, which is a socket.
+//! The life of a worker process: it takes commands on its standard input, which is a socket.
 
-use std::io::{self, BufReader};
-use std::os::fd::AsFd;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
 use anyhow::Result;
-use gleaner_analyses::task::{Runner, STACK_BYTES};
-use rustix::process::{Signal, set_parent_process_death_signal, setpriority_process};
+use gleaner_analyses::task::{Host, Runner, STACK_BYTES};
 
-use super::{Finished, Order, Report};
+use super::{Command, Finished, Order, Report, Setup};
 use crate::channel::{receive, send};
-use crate::outcome::{MAX_BYTES, Outcome};
+use crate::os::priority;
+use crate::outcome::MAX_BYTES;
 
-/// A `polite` worker takes only the cycles that nobody else wants.
-pub fn run(polite: bool) -> Result<()> {
-    set_parent_process_death_signal(Some(Signal::KILL))?;
-    crate::process::take_name();
-    if polite {
-        setpriority_process(None, 19)?;
-    }
+pub fn run() -> Result<()> {
+    crate::os::process::take_name();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    // The only error is that the node has hung up, which is how it dismisses a worker.
-    _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || serve(&socket))?.join();
+    let Ok(setup) = receive(&socket) else { return Ok(()) };
+    let fault = set_up(&setup).err().map(|error| format!("{error:#}"));
+    if send(&socket, &fault).is_ok() && fault.is_none() {
+        // The only error is that the node has hung up, which is how it dismisses a worker.
+        _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || serve(&socket))?.join();
+    }
     Ok(())
+}
+
+fn set_up(Setup { terms, inputs, scratch, turn }: &Setup) -> Result<()> {
+    priority::detach(terms.runs_tools)?;
+    if terms.is_polite {
+        priority::yield_to_all()?;
+    }
+    priority::pass_niceness_to_session();
+    terms.cpus.map(|count| priority::confine_to_cores(count, *turn)).transpose()?;
+    let raise = |walls: &crate::os::sandbox::Walls| {
+        walls.raise(std::slice::from_ref(inputs), Some(scratch), terms.runs_tools)
+    };
+    terms.walls.iter().try_for_each(raise)
 }
 
 fn serve(socket: &UnixStream) -> io::Result<()> {
     // Freeing what it has cached would only delay the exit.
     let mut runner = std::mem::ManuallyDrop::new(Runner::default());
-    let mut orders = BufReader::new(socket);
     loop {
-        let order: Order = receive(&mut orders)?;
-        let output = runner.run(&order.task, &order.input, |item| {
-            if order.trace {
-                _ = send(socket, &Report::Entering(item));
-            }
-            order.blamed.get(&item).cloned()
-        });
-        let mut finished = Finished { cacheable: output.cacheable, outcome: Outcome::new(output) };
+        let Command::<Order>::Run(order) = receive(socket)? else { continue };
+        let mut finished =
+            Finished::from(runner.run(&order.task, &order.site, &Link { socket, order: &order }));
         if finished.outcome.size() > MAX_BYTES {
             let reason =
                 format!("its result has {} bytes, past the limit of {MAX_BYTES}", finished.outcome.size());
-            finished = Finished::failure(&order.task, &reason);
+            finished = order.task.failure(&order.site, &reason).into();
         }
         send(socket, &Report::Finished(finished))?;
+    }
+}
+
+struct Link<'a> {
+    socket: &'a UnixStream,
+    order: &'a Order,
+}
+
+impl Host for Link<'_> {
+    fn enter(&self, item: u32) -> Option<String> {
+        if self.order.trace {
+            _ = send(self.socket, &Report::Entering(item));
+        }
+        self.order.blamed.get(&item).cloned()
+    }
+
+    fn alarm(&self) -> BorrowedFd<'_> {
+        self.socket.as_fd()
+    }
+
+    fn reason(&self) -> String {
+        if let Ok(Command::<Order>::Halt(reason)) = receive(self.socket) {
+            reason
+        } else {
+            "its node has gone".into()
+        }
     }
 }

@@ -1,0 +1,110 @@
+//! The `exec` analysis: any program, run once for each item.
+//!
+//! The submitter lists the [`items`], and each is a task. A worker sets the [`stage`] for it, runs the
+//! [`tool`], and makes [`rows`] of what came out. With a reducer there is a second stage, [`reduce`].
+//! The collector writes the [`report`].
+
+mod checkout;
+mod command;
+mod commits;
+mod items;
+mod json;
+mod options;
+mod plan;
+mod records;
+mod reduce;
+mod report;
+mod rows;
+mod stage;
+mod tool;
+
+use std::path::Path;
+
+pub use command::find_program;
+pub use options::{Commits, Each, Options};
+pub use report::FAILED_ITEMS;
+
+use crate::Result;
+use crate::analysis::{Analysis, Merger};
+use crate::bytes::encode;
+use crate::layout::{Layout, Sources};
+use crate::output::Sink;
+use crate::spec::Spec;
+use crate::table::Table;
+use crate::task::{Context, Site, Task};
+
+pub struct Exec {
+    options: Options,
+    catalogue: items::Catalogue,
+    stage: stage::Stage,
+}
+
+impl Exec {
+    pub fn new(options: Options) -> Self {
+        Self { options, catalogue: Default::default(), stage: Default::default() }
+    }
+}
+
+impl Analysis for Exec {
+    fn name(&self) -> &'static str {
+        "exec"
+    }
+
+    fn tables(&self) -> Vec<&'static Table> {
+        let reduced = self.options.reduce.iter().flat_map(|_| [&reduce::REDUCED, &rows::REDUCE_RUNS]);
+        [&rows::RUNS].into_iter().chain(reduced).collect()
+    }
+
+    fn stages(&self) -> &'static [&'static str] {
+        if self.options.reduce.is_some() { &["mapping", "reducing"] } else { &["running"] }
+    }
+
+    fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
+        let options = &self.options;
+        if let Some(reducer) = options.reduce.as_ref().filter(|_| context.task.stage > 0) {
+            return reduce::run(options, reducer, &mut self.stage, context, sink);
+        }
+        let item = self.catalogue.item(context.site)?;
+        let scene = self.stage.set(options, &options.command, Some(item), context)?;
+        let mut ran = tool::run(scene.command, options, scene.out.as_deref(), context)?;
+        if ran.failure.is_none() {
+            if options.reduce.is_some() {
+                reduce::send(&mut ran, options.reducers, sink)?;
+            } else if options.table.is_some() {
+                json::take(&mut ran, item, sink)?;
+            }
+        }
+        rows::write(&rows::RUNS, item, ran, scene.out.as_deref(), context.site, sink)
+    }
+
+    fn lay_out(&self, sources: &Sources) -> Result<Layout> {
+        plan::lay_out(&self.options, sources)
+    }
+
+    fn reads_git(&self) -> bool {
+        self.options.each.reads_git()
+    }
+
+    fn identity(&self, task: &Task, site: &Site) -> Option<Vec<u8>> {
+        let content =
+            if task.stage == 0 { items::identity(site).ok()? } else { encode(&(site.index, &task.parts)) };
+        let with = items::group(site, None).ok()?;
+        Some(encode(&(self.options.what_decides(), &task.tables, task.stage, with, content)))
+    }
+
+    fn give_up(&self, task: &Task, site: &Site, reason: &str, sink: &mut Sink) {
+        let mut catalogue = items::Catalogue::default();
+        let written = catalogue.item(site).ok().filter(|_| task.stage == 0).and_then(|item| {
+            rows::write(&rows::RUNS, item, tool::Ran::not_at_all(reason, site), None, site, sink).ok()
+        });
+        written.unwrap_or_else(|| sink.problem(task.failed_as_a_whole(reason)));
+    }
+
+    fn merged_tables(&self) -> Vec<&'static Table> {
+        vec![&rows::RUNS, &rows::REDUCE_RUNS, &json::LINES]
+    }
+
+    fn merger(&self, spec: &Spec, scratch: &Path) -> Result<Option<Box<dyn Merger>>> {
+        Ok(Some(Box::new(report::Report::new(&self.options, spec, scratch)?)))
+    }
+}

@@ -1,0 +1,121 @@
+//! Plain files that travel together: a list, and their contents one after another.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// The name of the file with a group's contents.
+pub const DATA: &str = "data";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Group {
+    pub files: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(with = "serde_bytes")]
+    pub path: Vec<u8>,
+    pub offset: u64,
+    pub size: u64,
+    pub mode: u32,
+    /// Differs between versions of the file: it is its time, or a hash.
+    pub stamp: u128,
+}
+
+impl Entry {
+    pub fn new(path: &Path, metadata: &fs::Metadata) -> Self {
+        let stamp = (metadata.mtime() as u128) << 32 | metadata.mtime_nsec() as u128;
+        Self {
+            path: path.as_os_str().as_bytes().into(),
+            offset: 0,
+            size: metadata.len(),
+            mode: metadata.mode() & 0o777,
+            stamp,
+        }
+    }
+
+    /// Its content in the share at `folder`.
+    pub fn open(&self, folder: &Path, in_place: bool) -> Result<impl Read + use<>> {
+        let path = if in_place { inside(folder, &self.path)? } else { folder.join(DATA) };
+        let mut file = File::open(&path).map_err(Error::file(&path))?;
+        if !in_place {
+            file.seek(io::SeekFrom::Start(self.offset)).map_err(Error::file(&path))?;
+        } else if file.metadata().map_err(Error::file(&path))?.len() < self.size {
+            return Err(Error::Changed(path));
+        }
+        Ok(file.take(self.size))
+    }
+
+    /// Makes the file under `folder`, in which nothing may be a link.
+    pub fn write(&self, folder: &Path, content: impl Read) -> Result<()> {
+        let path = inside(folder, &self.path)?;
+        let write = || {
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            let mut file =
+                File::options().write(true).create_new(true).mode(self.mode & 0o777 | 0o600).open(&path)?;
+            let is_whole = io::copy(&mut content.take(self.size), &mut file)? == self.size;
+            if is_whole { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+        };
+        write().map_err(Error::file(&path))
+    }
+}
+
+impl Group {
+    pub fn size(&self) -> u64 {
+        self.files.last().map_or(0, |last| last.offset + last.size)
+    }
+
+    pub fn push(&mut self, entry: Entry) -> &Entry {
+        self.files.push_mut(Entry { offset: self.size(), ..entry })
+    }
+
+    /// Writes the contents, which are under `root`. A file that has grown is taken as it was.
+    pub fn pack(&self, root: &Path, data: &mut impl Write) -> Result<()> {
+        for entry in &self.files {
+            let path = inside(root, &entry.path)?;
+            if io::copy(&mut entry.open(root, true)?, data).map_err(Error::file(&path))? != entry.size {
+                return Err(Error::Changed(path));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes all files under `folder`, from their contents one after another.
+    pub fn unpack(&self, mut data: impl Read, folder: &Path) -> Result<()> {
+        self.files.iter().try_for_each(|entry| entry.write(folder, &mut data))
+    }
+}
+
+/// Whether a name from a peer or a repository stays where it is put, and is no part of git's own files.
+pub fn is_safe_name(name: &[u8]) -> bool {
+    !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git") && !name.contains(&b'/')
+}
+
+/// `path` under `folder`, unless it leads out of that.
+pub fn inside(folder: &Path, path: &[u8]) -> Result<PathBuf> {
+    if path.split(|byte| *byte == b'/').all(is_safe_name) {
+        return Ok(folder.join(OsStr::from_bytes(path)));
+    }
+    Err(Error::UnsafePath(String::from_utf8_lossy(path).into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_path_leads_out_of_its_folder() {
+        assert_eq!(inside(Path::new("/in"), b"a/..b/.gitignore").unwrap(), Path::new("/in/a/..b/.gitignore"));
+        for path in ["", "/etc", "..", "a/../../b", "a//b", "./a", ".git/config", "a/.GIT/hooks/x", "a/"] {
+            assert!(inside(Path::new("/in"), path.as_bytes()).is_err(), "{path}");
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Pins and lays out a job's inputs, and hands the job to a node.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use gleaner_analyses::exec::{self, find_program};
+use gleaner_analyses::layout::{Layout, Share, Sources, Span};
+use gleaner_analyses::spec::Spec;
+use gleaner_analyses::{ENGINE, Scratch};
+use gleaner_protocol::{Job, JobId, Route, encode};
+use serde_bytes::ByteBuf;
+
+use super::progress::Meter;
+use super::run::Order;
+use crate::cluster::policy::{Needs, platform};
+use crate::control::client::Client;
+use crate::control::{Request, Submission};
+use crate::home::Home;
+use crate::manifest::Bundle;
+
+/// A built-in task that fails is tried on so many nodes.
+const TRIES: u32 = 2;
+
+/// A job stops if so many runs of its tool fail, and none succeeds.
+const PATIENCE: u32 = 25;
+
+pub struct Prepared {
+    spec: Spec,
+    /// The common one is the last.
+    shares: Vec<Share>,
+    has_common: bool,
+    tasks: Vec<Span>,
+    cache: bool,
+    _scratch: Scratch,
+}
+
+impl Prepared {
+    pub fn new(home: &Home, mut spec: Spec, order: &Order, cache: bool) -> Result<Self> {
+        let (scratch, clones) = (home.scratch()?, home.state.join("clones"));
+        let sources = Sources {
+            arguments: &order.inputs,
+            rev: order.rev.as_deref(),
+            clones: &clones,
+            scratch: scratch.path(),
+        };
+        let mut layout = spec.options.analysis().lay_out(&sources)?;
+        spec.adopt(&mut layout);
+        let Layout { mut shares, common, tasks, .. } = layout;
+        let has_common = common.is_some();
+        shares.extend(common.map(Share::Folder));
+        let cache = cache && spec.options.tool().is_none_or(|tool| tool.reuse);
+        Ok(Self { spec, shares, has_common, tasks, cache, _scratch: scratch })
+    }
+
+    /// Equal for two runs of a tool with the same items, words and programs. Other jobs resume by the cache.
+    pub fn identity(&self) -> Option<String> {
+        let (tool, search_path) = (self.spec.options.tool()?, std::env::var_os("PATH").unwrap_or_default());
+        let common = Bundle::describe(&self.shares.last()?.pack(Path::new("")).ok()?).ok()?;
+        let programs =
+            tool.programs().into_iter().filter_map(|program| find_program(program.as_ref(), &search_path));
+        let words = tool
+            .command
+            .iter()
+            .chain(tool.reduce.iter().flatten())
+            .map(PathBuf::from)
+            .filter(|it| it.is_absolute());
+        let files =
+            programs.chain(words).filter_map(|path| path.metadata().ok()).filter(|file| file.is_file());
+        let versions: Vec<_> = files.map(|file| (file.len(), file.mtime(), file.mtime_nsec())).collect();
+        Some(blake3::hash(&encode(&(ENGINE, &self.spec, common, versions))).to_hex()[..32].into())
+    }
+
+    /// Gives the job's id, and how many of its tasks are done already. A node that reads `in_place` gets no copies.
+    pub async fn submit(
+        &self,
+        home: &Home,
+        client: &mut Client,
+        in_place: bool,
+        meter: &Meter,
+    ) -> Result<(JobId, u32)> {
+        if in_place {
+            client
+                .call::<()>(Request::Lend(self.shares.iter().map(|share| share.in_place().into()).collect()))
+                .await?;
+        }
+        for (number, share) in (1..).zip(&self.shares).filter(|_| !in_place) {
+            meter.announce(format!("packing input {number} of {}", self.shares.len()));
+            upload(share, home.scratch()?.path(), client).await?;
+        }
+        let route = |span: &Span| Route {
+            input: span.share,
+            paired: span.partner.is_some(),
+            number: span.partner.unwrap_or(0),
+        };
+        let submission = Submission {
+            job: self.describe(),
+            spec: self.spec.encode().into(),
+            routes: self.tasks.iter().map(|span| (route(span), span.count)).collect(),
+            needs: self.spec.options.tool().map(needs),
+            cache: self.cache,
+        };
+        client.call(Request::Submit(submission.into())).await
+    }
+
+    fn describe(&self) -> Job {
+        let (Spec { inputs, options, .. }, analysis) = (&self.spec, self.spec.options.analysis());
+        let more = if inputs.len() > 1 { format!(" and {} more", inputs.len() - 1) } else { String::new() };
+        Job {
+            analysis: analysis.name().into(),
+            title: format!("{:.60}{more}", inputs.first().map_or("", |input| &input.project)),
+            engine: ENGINE.into(),
+            submitted: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            has_common_input: self.has_common,
+            stages: analysis.stages().len() as u32,
+            tries: options.tool().map_or(TRIES, |tool| tool.retries + 1),
+            patience: options.tool().filter(|tool| !tool.keep_going).map(|_| PATIENCE),
+            ..Job::default()
+        }
+    }
+}
+
+fn needs(tool: &exec::Options) -> Needs {
+    let is_machine_code = |path: &Path| {
+        let mut start = [0; 4];
+        path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *b"\x7fELF"
+    };
+    let mut shipped =
+        tool.with.iter().flat_map(|path| walkdir::WalkDir::new(path).follow_links(true)).flatten();
+    // A path with a placeholder leads into what is shipped, which no node has yet.
+    let search_path = tool.env.get("PATH").cloned();
+    Needs {
+        programs: if search_path.as_ref().is_some_and(|path| path.contains('{')) {
+            Vec::new()
+        } else {
+            tool.programs()
+        },
+        search_path,
+        platform: shipped.any(|found| is_machine_code(found.path())).then(platform),
+        memory_mib: tool.memory_mib,
+        cpus: tool.cpus,
+    }
+}
+
+async fn upload(share: &Share, scratch: &Path, client: &mut Client) -> Result<()> {
+    let files = share.pack(scratch)?;
+    let bundle = Bundle::describe(&files)?;
+    if client.call(Request::Input(bundle.clone())).await? {
+        for chunk in bundle.chunks() {
+            client.send(&ByteBuf::from(chunk.read(File::open(&files[chunk.file].1)?)?)).await?;
+        }
+        client.receive::<()>().await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! How a worker stands among the machine's processes.
+
+use std::io;
+use std::time::Duration;
+
+use rustix::process::{self, Signal};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+/// The kernel lets the whole machine change one session's share ten times a second.
+const SHARE_INTERVAL: Duration = Duration::from_millis(100);
+const SHARE_TRIES: u32 = 100;
+
+/// `IOPRIO_WHO_PROCESS`, and `IOPRIO_CLASS_IDLE` in its place.
+const IDLE_IO: (libc::c_long, libc::c_long) = (1, 3 << 13);
+
+/// Makes this process the root of a tree that ends with its parent, and that no terminal reaches.
+pub fn detach(runs_tools: bool) -> io::Result<()> {
+    process::setsid()?;
+    process::set_child_subreaper(Some(process::getpid()))?;
+    // A worker with a tool must end that first, so it is only woken, to find its socket closed.
+    Ok(process::set_parent_process_death_signal(Some(if runs_tools { Signal::CONT } else { Signal::KILL }))?)
+}
+
+/// From now on, this process and its children get only the cycles and disk time that nobody else wants.
+#[expect(unsafe_code, reason = "no safe wrapper offers these two calls")]
+pub fn yield_to_all() -> io::Result<()> {
+    process::setpriority_process(None, 19)?;
+    // SAFETY: the one pointer is to a value that outlives the call, and the rest are numbers.
+    let failed = unsafe {
+        libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) != 0
+            || libc::syscall(libc::SYS_ioprio_set, IDLE_IO.0, 0, IDLE_IO.1) != 0
+    };
+    if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Desktop kernels share the cores among sessions first, whatever their processes' niceness. This gives
+/// the session the niceness of this process.
+pub fn pass_niceness_to_session() {
+    let niceness = process::getpriority_process(None).unwrap_or(0);
+    let is_refused = || {
+        std::fs::write("/proc/self/autogroup", niceness.to_string())
+            .is_err_and(|it| it.kind() == io::ErrorKind::WouldBlock)
+    };
+    for _ in (0..SHARE_TRIES).take_while(|_| niceness > 0 && is_refused()) {
+        std::thread::sleep(SHARE_INTERVAL);
+    }
+}
+
+/// Keeps this process and its children on `count` cores. Each `turn` takes the next ones.
+pub fn confine_to_cores(count: u32, turn: u32) -> io::Result<()> {
+    let (allowed, mut chosen) = (sched_getaffinity(None)?, CpuSet::new());
+    let cores: Vec<_> = (0..CpuSet::MAX_CPU).filter(|core| allowed.is_set(*core)).collect();
+    let first = turn as usize * count as usize % cores.len().max(1);
+    cores.iter().cycle().skip(first).take(count as usize).for_each(|core| chosen.set(*core));
+    Ok(sched_setaffinity(None, &chosen)?)
+}
