@@ -1,6 +1,9 @@
 //! Times the release binary beside its yardsticks: `cargo bench --bench benchmarks -- changes REPOSITORY`.
 
 mod changes;
+mod exec;
+mod faults;
+mod guest;
 mod measure;
 
 use std::path::PathBuf;
@@ -30,12 +33,37 @@ enum Benchmark {
         #[arg(long, default_value = "java")]
         extension: String,
     },
+    /// Tiny tasks against xargs and HyperQueue; even and skewed tasks on ten nodes
+    Exec {
+        /// A Python that has the package `hyperqueue`
+        #[arg(long)]
+        python: Option<PathBuf>,
+    },
+    /// A very long list on two workers
+    Million {
+        #[arg(default_value_t = 1_000_000)]
+        items: usize,
+    },
+    /// Ten nodes of which some are lost, and fifty nodes
+    Faults,
+    /// Jobs one after another, while nodes are killed and started
+    Soak {
+        #[arg(default_value_t = 20)]
+        minutes: u64,
+    },
+    /// An idle node's cost, and how quickly a working one gives way
+    Guest,
 }
 
 fn main() {
     let Arguments { benchmark, runs, .. } = Arguments::parse();
     match benchmark {
         Some(Benchmark::Changes { repository, extension }) => changes::run(&repository, &extension, runs),
+        Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
+        Some(Benchmark::Million { items }) => exec::million(items),
+        Some(Benchmark::Faults) => faults::run(runs),
+        Some(Benchmark::Soak { minutes }) => faults::soak(minutes),
+        Some(Benchmark::Guest) => guest::run(runs),
         None => println!("Name a benchmark; `-- --help` lists them."),
     }
 }

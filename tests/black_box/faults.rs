@@ -174,6 +174,18 @@ fn full_nodes_stop_and_say_so_and_a_collector_drains_them() {
 }
 
 #[test]
+fn a_tool_that_fills_the_disk_is_stopped_and_the_node_recovers() {
+    let lab = lab();
+    lab.numbers("list", 1);
+    let nodes = lab.cluster(&["--workers 1 --disk 10M"]);
+    let tool = "sh -c 'head -c 12000000 /dev/urandom > junk; sleep 1000'";
+    nodes[0]
+        .run(&format!("run exec list --each line --retries 0 -o out -- {tool}"))
+        .ends(3, &["filled its node's disk"]);
+    nodes[0].run("run exec list --each line -o out -- true").ok();
+}
+
+#[test]
 fn a_small_disk_works_through_inputs_that_are_larger_in_all() {
     let lab = lab();
     (0..20).for_each(|name| lab.write(&format!("src/{name}"), vec![name; 1 << 20]));

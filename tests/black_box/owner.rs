@@ -74,6 +74,21 @@ fn typing_keeps_other_members_jobs_away_but_not_one_s_own() {
 }
 
 #[test]
+fn a_busy_machine_is_not_free() {
+    let lab = lab();
+    // Terminals are hidden from it, since typing would be the weightier reason.
+    if !can_use(&["unshare"], true) {
+        return;
+    }
+    let machine = lab
+        .machine("busy")
+        .wrapped("unshare --mount sh -c 'mount -t tmpfs none /dev/pts; exec \"$0\" \"$@\"'");
+    let node = machine.start("init", "--quiet 1");
+    let _owner = [(); 2].map(|()| Running::new(Command::new("sh").args(["-c", "while :; do :; done"])));
+    await_reason(&node, "busy with other programs");
+}
+
+#[test]
 fn a_node_rests_outside_its_hours() {
     let lab = lab();
     let day = |offset: &str| {

@@ -126,8 +126,7 @@ fn a_shared_node_lets_anyone_pause_it_and_only_its_group_submit() {
         .ok();
     open_to_all(&lab, "", 0o777);
     let socket = format!("GLEANER_SOCKET={}", lab.path("socket").display());
-    let node =
-        lab.machine("system").wrapped(&format!("env {socket}")).start("init", "--group daemon --allow-exec");
+    let node = lab.machine("system").wrapped(&format!("env {socket}")).start("init", "--group daemon");
     let user = |name: &str, group: &str| {
         let wrapper = format!(
             "setpriv --reuid {name} --regid {group} --clear-groups env -i PATH=/usr/bin HOME={} {socket}",

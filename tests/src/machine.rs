@@ -230,7 +230,7 @@ impl Running {
     pub fn wait(&mut self) -> Ran {
         let (id, (ended, watch)) = (self.id(), std::sync::mpsc::channel::<()>());
         std::thread::spawn(move || {
-            if watch.recv_timeout(3 * crate::PATIENCE) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            if watch.recv_timeout(10 * crate::PATIENCE) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
                 signal(id, Signal::KILL);
             }
         });

@@ -74,7 +74,10 @@ impl Analysis for Exec {
                 json::take(&mut ran, item, sink)?;
             }
         }
-        rows::write(&rows::RUNS, item, ran, scene.out.as_deref(), context.site, sink)
+        let has_failed = ran.failure.is_some();
+        rows::write(&rows::RUNS, item, ran, scene.out.as_deref(), context.site, sink)?;
+        // It may have failed for filling the disk, and then no next run comes to clear up.
+        if has_failed { stage::Stage::clear(scene.out.as_deref(), context.site) } else { Ok(()) }
     }
 
     fn lay_out(&self, sources: &Sources) -> Result<Layout> {

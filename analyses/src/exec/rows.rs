@@ -60,7 +60,7 @@ pub fn write(
     };
     let mut output_bytes = ran.stdout.size;
     // What passed the limit is not stored, or the limit would protect no disk.
-    let keeps = !ran.failure.as_ref().is_some_and(|failure| failure.contains("output limit"));
+    let keeps = !ran.is_excessive;
     if let Some(out) = out.filter(|_| keeps) {
         let walk = WalkDir::new(out).follow_root_links(false).min_depth(1).sort_by_file_name();
         let mut walk = walk.into_iter();

@@ -20,8 +20,11 @@ use super::{Each, Options};
 use crate::git::{FileChange, History, ObjectId};
 use crate::group::{self, Entry, inside};
 use crate::scratch::{clear, create};
-use crate::task::Context;
+use crate::task::{Context, Site};
 use crate::{Error, Result};
+
+const WORK: &str = "work";
+const HOME: &str = "home";
 
 #[derive(Default)]
 pub struct Stage {
@@ -49,11 +52,9 @@ impl Stage {
         context: &Context,
     ) -> Result<Scene> {
         let site = context.site;
-        let [work, out, home, with] = ["work", "out", "home", "with"].map(|name| site.scratch.join(name));
+        let [work, out, home, with] = [WORK, "out", HOME, "with"].map(|name| site.scratch.join(name));
         let out = uses(words, "{out}").then_some(out);
-        for folder in [&work].into_iter().chain(&out).chain((!site.in_place).then_some(&home)) {
-            clear(folder).map_err(Error::file(folder))?;
-        }
+        Self::clear(out.as_deref(), site)?;
         if !self.has_unpacked {
             let data = items::common(site)?.join(group::DATA);
             clear(&with).map_err(Error::file(&with))?;
@@ -84,6 +85,14 @@ impl Stage {
         }
         command.envs(options.env.iter().map(|(name, text)| (name, fill(text, value))));
         Ok(Scene { command, out })
+    }
+
+    pub fn clear(out: Option<&Path>, site: &Site) -> Result<()> {
+        let (work, home) = (site.scratch.join(WORK), (!site.in_place).then(|| site.scratch.join(HOME)));
+        [Some(&*work), out, home.as_deref()]
+            .into_iter()
+            .flatten()
+            .try_for_each(|folder| clear(folder).map_err(Error::file(folder)))
     }
 
     /// With a whole path, the standard library starts a program the quick way.

@@ -44,6 +44,8 @@ pub struct Stream {
 pub struct Ran {
     pub exit_code: Option<i32>,
     pub failure: Option<String>,
+    /// It passed the limit on output.
+    pub is_excessive: bool,
     pub stdout: Stream,
     pub stderr: Stream,
     pub time: Duration,
@@ -56,7 +58,14 @@ impl Ran {
             size: 0,
             is_used: false,
         };
-        Self { exit_code: None, failure: None, stdout: stream(), stderr: stream(), time: Duration::ZERO }
+        Self {
+            exit_code: None,
+            failure: None,
+            is_excessive: false,
+            stdout: stream(),
+            stderr: stream(),
+            time: Duration::ZERO,
+        }
     }
 
     pub fn not_at_all(reason: &str, site: &Site) -> Self {
@@ -84,7 +93,9 @@ pub fn run(mut command: Command, options: &Options, out: Option<&Path>, context:
     let (stopped, status) =
         watched.and_then(|stopped| Ok((stopped, status?))).map_err(Error::file(&context.site.scratch))?;
     ran.exit_code = status.code().filter(|_| stopped.is_none());
-    ran.failure = stopped.or_else(|| excess(&ran, options, out)).or(match (status.code(), status.signal()) {
+    let excess = excess(&ran, options, out);
+    ran.is_excessive = excess.is_some();
+    ran.failure = stopped.or(excess).or(match (status.code(), status.signal()) {
         (Some(code), _) if options.ok_exit.contains(&(code as u8)) => None,
         (Some(code), _) => Some(format!("exit code {code}")),
         _ => Some(format!("killed by {}", status.to_string().replace(':', ""))),

@@ -19,6 +19,7 @@ mod tasks;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use actix::{Actor, Addr, AsyncContext, Context};
 use anyhow::{Context as _, Result};
@@ -52,6 +53,7 @@ pub struct Parts {
     pub name: String,
     pub store: Store,
     pub policy: Policy,
+    pub is_out_of_room: AtomicBool,
     pub pause: watch::Sender<Pause>,
     pub pool: Addr<Pool>,
     pub network: Option<Addr<Network>>,
@@ -106,6 +108,7 @@ impl Node {
             bandwidth: bandwidth.map(Pace::new),
             gate: watch::Sender::default(),
             disk: Default::default(),
+            is_out_of_room: false.into(),
             answers: Semaphore::new(ANSWERS_AT_ONCE),
             pool: Pool::default().start(),
             network,

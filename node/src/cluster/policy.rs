@@ -25,7 +25,9 @@ const LEAST_MEMORY_MIB: u64 = 2048;
 pub struct Demands {
     pub manifest: Hash,
     pub tool: Option<Needs>,
-    /// The key of the node whose own user submitted the job, and its signature of the above and the id.
+    /// The submitter is the user as whom the node runs, and not another who shares it.
+    is_by_keeper: bool,
+    /// The key of the node that took the job, and its signature of the above and the id.
     signed: Option<(ByteBuf, ByteBuf)>,
 }
 
@@ -50,7 +52,7 @@ impl Demands {
     }
 
     fn pledge(&self, job: JobId) -> Vec<u8> {
-        encode(&("gleaner job", job, self.manifest, &self.tool))
+        encode(&("gleaner job", job, self.manifest, &self.tool, self.is_by_keeper))
     }
 }
 
@@ -108,11 +110,11 @@ impl Policy {
         self.key.as_ref().map(|key| spell(&key.public().to_bytes()))
     }
 
-    pub fn demands(&self, job: JobId, manifest: Hash, tool: Option<Needs>, is_own: bool) -> Demands {
-        let demands = Demands { manifest, tool, signed: None };
+    pub fn demands(&self, job: JobId, manifest: Hash, tool: Option<Needs>, is_by_keeper: bool) -> Demands {
+        let demands = Demands { manifest, tool, is_by_keeper, signed: None };
         let sign =
             |key: &Keypair| (key.public().to_bytes().to_vec().into(), key.sign(&demands.pledge(job)).into());
-        Demands { signed: self.key.as_ref().filter(|_| is_own).map(sign), ..demands }
+        Demands { signed: self.key.as_ref().map(sign), ..demands }
     }
 
     pub fn judge(&self, id: JobId, job: &Job) -> Verdict {
@@ -131,7 +133,7 @@ impl Policy {
             self.role == Role::Local || is_from_here || signer.is_some_and(|key| self.trusted.contains(&key));
 
         let (needs, runs_tools) = (demands.tool.clone().unwrap_or_default(), demands.tool.is_some());
-        let walls = self.walls.clone().filter(|_| !(is_own && runs_tools));
+        let walls = self.walls.clone().filter(|_| !(is_own && demands.is_by_keeper && runs_tools));
         let search_path =
             walls.as_ref().map_or_else(|| std::env::var_os("PATH").unwrap_or_default(), Walls::search_path);
         let share = (self.memory_mib / u64::from(self.workers.max(1))).max(1);

@@ -6,6 +6,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use gleaner_protocol::{Activity, Topic};
@@ -65,13 +66,15 @@ pub fn disk_level(folder: &std::path::Path) -> Level {
     Level { left: (disk.f_bavail * disk.f_frsize).saturating_sub(reserve), margin: reserve }
 }
 
+pub fn disk_use(folder: &std::path::Path) -> u64 {
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten();
+    files.filter_map(|it| it.path().symlink_metadata().ok()).map(|it| it.blocks() * 512).sum()
+}
+
 fn level(node: &Parts, room: &Room) -> Level {
     let disk = disk_level(&node.store.folder);
     let Some(quota) = room.quota else { return disk };
-    let files =
-        [&node.store.folder, node.cache.folder()].into_iter().flat_map(walkdir::WalkDir::new).flatten();
-    let used: u64 =
-        files.filter_map(|it| it.path().symlink_metadata().ok()).map(|it| it.blocks() * 512).sum();
+    let used = disk_use(&node.store.folder) + disk_use(node.cache.folder());
     let within_quota = Level { left: quota.saturating_sub(used), margin: quota / 3 };
     if within_quota.left <= disk.left {
         within_quota
@@ -137,6 +140,7 @@ pub async fn watch(node: Node) {
         let took = started.elapsed();
         let after = node.make_room(level, 0, true).await;
         let is_full = after.is_full() || room.squeezed().is_some_and(|when| when.elapsed() < SQUEEZE_TIME);
+        node.is_out_of_room.store(after.left == 0, Ordering::Relaxed);
         node.cache.set_frozen(level.is_full());
         node.set_disk_full(is_full, !after.fits(0));
         let is_working = node.ask(|peer| peer.profile().activity == Activity::Working).await;

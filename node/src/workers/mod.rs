@@ -21,7 +21,7 @@ use crate::outcome::Outcome;
 pub struct Terms {
     /// It takes only the cycles that nobody else wants.
     pub is_polite: bool,
-    /// The job is this user's, so it runs while the user types.
+    /// The job was submitted at this machine, so it runs while someone types.
     pub is_own: bool,
     pub runs_tools: bool,
     pub walls: Option<Walls>,

@@ -114,7 +114,7 @@ pub async fn run(
                 .and_then(|()| std::fs::hard_link(spilled, link))
                 .context("cannot pass parts on")?;
         }
-        let Crash { item, reason } = match worker.run(order, node.gate()).await {
+        let Crash { item, reason } = match worker.run(order, node.gate(), &node.is_out_of_room).await {
             Ok(finished) => {
                 let mut attachment = None;
                 if finished.has_attachment {

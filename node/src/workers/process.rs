@@ -4,6 +4,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -13,6 +14,7 @@ use tokio::sync::watch;
 
 use super::{Command, Finished, Order, Report, Setup, Terms};
 use crate::channel::Channel;
+use crate::cluster::room::disk_use;
 use crate::os::process::{Signal, descendants, kill_session, own_command, private_kib, signal_tree};
 use crate::owner::Gate;
 
@@ -21,6 +23,9 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A built-in task takes seconds. One that has run for so long hangs. A tool has its own limit.
 const HANG_TIME: Duration = Duration::from_secs(3600);
+
+/// A tool with no more than this in its folder is not why a disk is full.
+const HARMLESS_BYTES: u64 = 4 << 20;
 
 pub struct Worker {
     child: Child,
@@ -60,10 +65,16 @@ impl Worker {
         self.scratch.as_ref().expect("it is taken only on drop").path()
     }
 
-    /// It is frozen whenever `gate` bars it.
-    pub async fn run(&mut self, order: &Order, mut gate: watch::Receiver<Gate>) -> Result<Finished, Crash> {
+    /// It is frozen whenever `gate` bars it. A tool with much in its folder is stopped when the disk `is_out` of room.
+    pub async fn run(
+        &mut self,
+        order: &Order,
+        mut gate: watch::Receiver<Gate>,
+        is_out: &AtomicBool,
+    ) -> Result<Finished, Crash> {
         let (mut item, id, terms) =
             (None, self.child.id().expect("a worker that has ended is not kept"), &self.terms);
+        let scratch = self.scratch().to_owned();
         let Channel { sender, receiver } = &mut self.channel;
         let reports = async {
             loop {
@@ -97,6 +108,11 @@ impl Worker {
                     sender
                         .send(&Command::<()>::Halt(format!("passed its memory limit of {limit} MiB")))
                         .await?;
+                } else if is_out.load(Ordering::Relaxed) {
+                    let scratch = scratch.clone();
+                    if tokio::task::spawn_blocking(move || disk_use(&scratch)).await? > HARMLESS_BYTES {
+                        sender.send(&Command::<()>::Halt("filled its node's disk".into())).await?;
+                    }
                 }
             }
         };
