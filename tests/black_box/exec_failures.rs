@@ -40,13 +40,14 @@ fn failures_are_grouped_and_can_be_reproduced_and_run_again() {
 #[test]
 fn each_limit_ends_the_whole_tree_and_costs_only_its_item() {
     let lab = lab();
-    lab.write("list", "linger\nhang\ngrow\nflood\nfill\nparricide\nfine\n");
+    lab.write("list", "linger\nhang\ngrow\nflood\nfill\nparricide\nlullaby\nfine\n");
     lab.write(
         "tool.sh",
         format!(
             r#"setsid sleep 1000 & echo $! >> {}
         case $1 in
             hang) wait;;
+            lullaby) kill -STOP $PPID; wait;;
             grow) python3 -c 'import time; x = b"x" * (300 << 20); time.sleep(1000)' | cat;;
             flood) yes;;
             fill) head -c 2000000 /dev/zero > $2/file;;
@@ -58,6 +59,7 @@ fn each_limit_ends_the_whole_tree_and_costs_only_its_item() {
     let machine = lab.machine("alone");
     for (limit, item, cause) in [
         ("--timeout 0.3", "hang", "passed its time limit of 0.3 s"),
+        ("--timeout 0.3", "lullaby", "passed its time limit of 0.3 s"),
         ("--memory 100M", "grow", "passed its memory limit of 100 MiB"),
         ("--max-output 1M", "flood", "passed its output limit of 1048576 bytes"),
         ("--max-output 1M", "fill", "passed its output limit of 1048576 bytes"),

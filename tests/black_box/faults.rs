@@ -1,12 +1,13 @@
 //! Every way in which a node can go.
 //!
-//! Each run of the tool notes its item in a log. Items above 20 then wait until the gate is opened, so a
-//! fault can strike when some work is done and some is under way.
+//! Each run of the tool notes its item in a log. After the first twenty, runs wait until a gate is opened, so
+//! a fault can strike when some work is done and some is under way.
 
 use std::fs;
+use std::process::Command;
 
 use gleaner_tests::processes::{Signal, descendants, signal};
-use gleaner_tests::{Lab, Machine, Node, wait_until};
+use gleaner_tests::{Lab, Machine, Node, Running, wait_until};
 
 use crate::{OPEN, STORE, lab, small};
 
@@ -174,6 +175,38 @@ fn full_nodes_stop_and_say_so_and_a_collector_drains_them() {
 }
 
 #[test]
+fn a_disk_that_others_fill_stops_the_node_until_there_is_room_again() {
+    if !crate::can_use(&["unshare", "nsenter"], true) {
+        return;
+    }
+    let lab = lab();
+    lab.numbers("list", 3);
+    let submitter = lab.cluster(&[STORE]).remove(0);
+    lab.write("disk/mount point", "");
+    let disk = Running::new(
+        Command::new("unshare")
+            .args(["--mount", "sh", "-c", "mount -t tmpfs -o size=20m none disk; echo >&2; exec sleep 3600"])
+            .current_dir(lab.path("")),
+    );
+    wait_until("the disk", || !disk.stderr().is_empty());
+    let inside = format!(
+        "nsenter --target {} --mount env GLEANER_STATE={}",
+        disk.id(),
+        lab.path("disk/state").display()
+    );
+    let node = lab.machine("small").wrapped(&inside).start(&format!("join {}", submitter.invite()), OPEN);
+    let filler = format!("/proc/{}/root{}", disk.id(), lab.path("disk/filler").display());
+    assert!(fs::write(&filler, vec![1; 20 << 20]).is_err());
+
+    let job = submitter.submit("exec list --each line -- true");
+    submitter
+        .await_job(&job, |job| job["reason"].as_str().is_some_and(|it| it.contains("small has a full disk")));
+    node.run("doctor").ends(1, &["The disk is full"]);
+    fs::remove_file(filler).unwrap();
+    submitter.run(&format!("collect {job} -o out")).ends(0, &["3 rows"]);
+}
+
+#[test]
 fn a_tool_that_fills_the_disk_is_stopped_and_the_node_recovers() {
     let lab = lab();
     lab.numbers("list", 1);
@@ -215,13 +248,7 @@ fn a_node_of_another_build_sits_the_job_out_and_status_says_why() {
     memchr::memmem::find_iter(&binary.clone(), engine).for_each(|at| binary[at] = b'x');
     lab.write("bytes", binary);
     // A file that this process has open for writing while another test forks could not be run.
-    assert!(
-        std::process::Command::new("install")
-            .args([lab.path("bytes"), lab.path("other")])
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert!(Command::new("install").args([lab.path("bytes"), lab.path("other")]).status().unwrap().success());
 
     let nodes = lab.cluster(&[STORE]);
     let _odd =

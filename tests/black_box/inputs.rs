@@ -61,7 +61,7 @@ fn every_kind_of_repository_gives_the_same_rows() {
 #[test]
 fn a_list_may_be_saved_in_any_way_and_the_lock_file_pins_it() {
     let (lab, machine, repository) = small();
-    lab.write("list.txt", "\u{feff}repo\tHEAD~\tearly\r\n\r\n# all of it\r\nrepo\t\tlate\t\r\n");
+    lab.write("list.txt", "\u{feff}repo\tHEAD~\tearly\r\n\r\n# all of it\r\n\"repo\"\t\"\"\t\"late\"\t\r\n");
     machine.run("run changes @list.txt -o out --format jsonl").ok();
     assert_eq!(lab.result("out").select("changes", "project"), ["early", "early", "late", "late", "late"]);
 

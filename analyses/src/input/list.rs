@@ -21,8 +21,12 @@ pub fn read(path: &Path) -> Result<Vec<Request>> {
 }
 
 fn request(line: &str, folder: &Path) -> Result<Request, String> {
-    let mut fields =
-        line.trim_end().split('\t').map(|field| Some(field.trim().to_owned()).filter(|it| !it.is_empty()));
+    // A spreadsheet may put each field in quotes.
+    let unquoted =
+        |field: &str| field.strip_prefix('"')?.strip_suffix('"').map(|it| it.replace("\"\"", "\""));
+    let fields =
+        line.trim_end().split('\t').map(str::trim).map(|field| unquoted(field).unwrap_or(field.into()));
+    let mut fields = fields.map(|field| Some(field).filter(|it| !it.is_empty()));
     let mut next = || fields.next().flatten();
     let (source, rev, project) = (next(), next(), next());
     let Some(source) = source.filter(|_| fields.next().is_none()) else {

@@ -37,3 +37,16 @@ impl Pace {
         self.count(1, BURST_TIME).is_some()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_past_the_rate_waits_or_is_refused() {
+        let (pace, hour) = (Pace::new(1), Duration::from_secs(3600));
+        assert!(pace.admits());
+        assert!(pace.count(3600, Duration::MAX).is_some_and(|ahead| (hour..hour * 2).contains(&ahead)));
+        assert!(!pace.admits());
+    }
+}

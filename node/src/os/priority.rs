@@ -1,6 +1,6 @@
 //! How a worker stands among the machine's processes.
 
-use std::io;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use rustix::process::{self, Signal};
@@ -8,7 +8,6 @@ use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 /// The kernel lets the whole machine change one session's share ten times a second.
 const SHARE_INTERVAL: Duration = Duration::from_millis(100);
-const SHARE_TRIES: u32 = 100;
 
 /// `IOPRIO_WHO_PROCESS`, and `IOPRIO_CLASS_IDLE` in its place.
 const IDLE_IO: (libc::c_long, libc::c_long) = (1, 3 << 13);
@@ -34,15 +33,20 @@ pub fn yield_to_all() -> io::Result<()> {
 }
 
 /// Desktop kernels share the cores among sessions first, whatever their processes' niceness. This gives
-/// the session the niceness of this process.
-pub fn pass_niceness_to_session() {
-    let niceness = process::getpriority_process(None).unwrap_or(0);
-    let is_refused = || {
-        std::fs::write("/proc/self/autogroup", niceness.to_string())
-            .is_err_and(|it| it.kind() == io::ErrorKind::WouldBlock)
+/// the session of a worker the niceness that the worker has.
+pub async fn pass_niceness_to_session(id: u32) {
+    let niceness =
+        process::Pid::from_raw(id as i32).and_then(|id| process::getpriority_process(Some(id)).ok());
+    let Some(niceness) = niceness.filter(|niceness| *niceness > 0) else { return };
+    // Once open, it stands for that process, even if the id comes to be another's.
+    let Ok(mut file) = std::fs::File::options().write(true).open(format!("/proc/{id}/autogroup")) else {
+        return;
     };
-    for _ in (0..SHARE_TRIES).take_while(|_| niceness > 0 && is_refused()) {
-        std::thread::sleep(SHARE_INTERVAL);
+    while file
+        .write(niceness.to_string().as_bytes())
+        .is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+    {
+        tokio::time::sleep(SHARE_INTERVAL).await;
     }
 }
 

@@ -39,7 +39,7 @@ pub fn descendants(root: u32) -> Vec<u32> {
     found.split_off(1)
 }
 
-fn send(id: u32, signal: Signal) {
+pub fn send(id: u32, signal: Signal) {
     _ = Pid::from_raw(id as i32).map(|id| kill_process(id, signal));
 }
 

@@ -29,7 +29,6 @@ fn set_up(Setup { terms, inputs, scratch, turn }: &Setup) -> Result<()> {
     if terms.is_polite {
         priority::yield_to_all()?;
     }
-    priority::pass_niceness_to_session();
     terms.cpus.map(|count| priority::confine_to_cores(count, *turn)).transpose()?;
     let raise = |walls: &crate::os::sandbox::Walls| {
         walls.raise(std::slice::from_ref(inputs), Some(scratch), terms.runs_tools)

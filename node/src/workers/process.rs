@@ -15,7 +15,7 @@ use tokio::sync::watch;
 use super::{Command, Finished, Order, Report, Setup, Terms};
 use crate::channel::Channel;
 use crate::cluster::room::disk_use;
-use crate::os::process::{Signal, descendants, kill_session, own_command, private_kib, signal_tree};
+use crate::os::process::{Signal, descendants, kill_session, own_command, private_kib, send, signal_tree};
 use crate::owner::Gate;
 
 /// How often a running worker's memory is looked at.
@@ -54,11 +54,11 @@ impl Worker {
             Self { child: command.spawn()?, channel: Channel::adopt(ours)?, terms, scratch: Some(scratch) };
         drop(command);
         worker.channel.send(&setup).await?;
-        worker
-            .channel
-            .receive::<Option<String>>()
-            .await?
-            .map_or(Ok(worker), |fault| Err(anyhow::anyhow!(fault)))
+        if let Some(fault) = worker.channel.receive::<Option<String>>().await? {
+            anyhow::bail!(fault);
+        }
+        worker.child.id().map(|id| actix::spawn(crate::os::priority::pass_niceness_to_session(id)));
+        Ok(worker)
     }
 
     pub fn scratch(&self) -> &Path {
@@ -98,6 +98,10 @@ impl Worker {
                     () = tokio::time::sleep(WATCH_INTERVAL), if !is_frozen => time += WATCH_INTERVAL,
                 }
                 let limit = terms.memory_mib;
+                if terms.runs_tools {
+                    // The worker keeps the tool's time, so the tool must not be able to stop it.
+                    send(id, Signal::CONT);
+                }
                 if !terms.runs_tools {
                     if private_kib(id) >> 10 > limit {
                         return Ok(format!("the worker passed its memory limit of {limit} MiB"));
