@@ -55,7 +55,7 @@ pub trait Analysis {
 
 /// Sees all rows of some tables, in order, and makes of them what no single task can.
 pub trait Merger {
-    fn add(&mut self, table: &'static Table, batch: &Batch) -> Result<()>;
+    fn add(&mut self, table: &'static Table, batch: &Batch, tables: &mut Tables) -> Result<()>;
 
     /// May add tables and files to the result. Gives lines for the closing summary.
     fn finish(self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>>;

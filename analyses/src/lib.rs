@@ -7,6 +7,7 @@
 #[macro_use]
 mod named;
 
+mod aggregates;
 pub mod analysis;
 pub mod authors;
 mod bytes;

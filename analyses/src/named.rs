@@ -7,6 +7,9 @@ macro_rules! named_enum {
         pub enum $name { $($(#[$doc])* $variant,)* }
 
         impl $name {
+            #[allow(dead_code, reason = "not every such enum is gone through")]
+            pub const ALL: [Self; [$($text),*].len()] = [$(Self::$variant),*];
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $text,)* }
             }

@@ -61,7 +61,7 @@ fn encodings_and_line_ends_change_nothing() {
     for saved in [text.replace('\n', "\r\n").into_bytes(), format!("\u{feff}{text}").into_bytes(), utf16] {
         repository.write("A.java", saved).commit();
     }
-    machine.run(&format!("{MINE} --rev {base}..HEAD")).ok();
+    machine.run(&format!("{MINE} --rev {base}..HEAD --tables changes")).ok();
     assert_eq!(lab.result("out").manifest()["rows"], serde_json::json!({"changes": 0, "problems": 0}));
 }
 

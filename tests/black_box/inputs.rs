@@ -18,7 +18,7 @@ fn each_mistake_gets_its_cause_and_the_next_step() {
         ("empty", ["empty repository", "Commit something"]),
         ("repo --rev nope", ["unknown revision `nope`", "Give a branch"]),
         ("repo other/repo", ["project name `repo`", "Name them"]),
-        ("repo --tables nope", ["no table `nope`", "changes, problems"]),
+        ("repo --tables nope", ["no table `nope`", "changes, by_commit"]),
         ("repo --cluster", ["no node is running", "gleaner join"]),
     ] {
         machine.run(&format!("run changes {arguments} -o out")).ends(1, &words);

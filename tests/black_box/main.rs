@@ -1,5 +1,6 @@
 //! Tests of the real binary, as its users run it.
 
+mod aggregates;
 mod changes;
 mod cluster;
 mod examples;

@@ -21,6 +21,9 @@ pub struct Site {
     pub is_test: bool,
     /// Declared public or protected, in either version.
     pub exposed: bool,
+    pub is_case: bool,
+    /// Of the nearest test suite that it is or is in, the length of the name, with which its own starts.
+    pub suite: Option<usize>,
 }
 
 /// The node above what changed.

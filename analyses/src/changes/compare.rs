@@ -24,7 +24,8 @@ pub fn compare<'a>(
     is_test: bool,
 ) -> Result<Vec<Change<'a>>, SyntaxError> {
     let name = pieces.package(new.or(old).unwrap_or_default()).to_vec();
-    let file = Rc::new(Site { name, label: Label::File, is_test, exposed: false });
+    let file =
+        Rc::new(Site { name, label: Label::File, is_test, exposed: false, is_case: false, suite: None });
     let (old, new) = (old.map(Run::Places), new.map(Run::Places));
     let mut comparison = Comparison { pieces, changes: Vec::new() };
     comparison.scope(&file, old.as_slice(), new.as_slice(), old.is_none() || new.is_none())?;
@@ -207,15 +208,22 @@ impl<'a> Comparison<'a> {
             &member.key
         };
         let separator = if outer.name.is_empty() || own.is_empty() { "" } else { language.separator };
-        let is_test = outer.is_test
-            || member.sort == Sort::Type && language.tests.is_test_name(&member.name)
-            || member.details(Label::Annotation).any(|it| language.tests.is_test_annotation(&it.text));
-        let exposed = versions.any(|member| declaration::access(language, member) >= Access::Protected);
+        let marks =
+            || member.details(Label::Annotation).filter(|it| language.tests.is_test_annotation(&it.text));
+        let is_suite = member.sort == Sort::Type
+            && (language.tests.is_test_name(&member.name) || marks().next().is_some());
+        // A condition such as `cfg(test)` marks a helper as well as a case.
+        let is_marked = marks().any(|mark| !mark.text.starts_with(b"#[cfg"));
+        let is_case = member.label == Label::Method
+            && (is_marked || outer.suite.is_some() && member.name.starts_with(b"test"));
+        let name = [&outer.name, separator.as_bytes(), own].concat();
         Rc::new(Site {
-            name: [&outer.name, separator.as_bytes(), own].concat(),
+            suite: is_suite.then_some(name.len()).or(outer.suite),
+            name,
             label: member.label,
-            is_test,
-            exposed,
+            is_test: outer.is_test || is_suite || marks().next().is_some(),
+            exposed: versions.any(|member| declaration::access(language, member) >= Access::Protected),
+            is_case,
         })
     }
 }

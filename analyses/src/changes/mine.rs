@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::change::Change;
 use super::compare::compare;
 use super::plan::Versions;
-use super::rows;
+use super::{facts, rows};
+use crate::aggregates::{write_facts, write_roster};
 use crate::git::{FileChange, ObjectId, Objects, Unreadable};
 use crate::output::{Problem, Sink};
 use crate::source::outline::{Outline, Pieces};
@@ -21,7 +22,8 @@ const KNOWN_BYTES: usize = 8 << 20;
 pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &mut Sink) -> Result<()> {
     let objects = context.objects()?;
     for versions in context.parts::<Versions>() {
-        let Versions { commits, files } = versions?;
+        let Versions { commits, files, roster } = versions?;
+        write_roster(&context.task.project, &roster, sink);
         for files in files.chunk_by(|a, b| a.1.file_name() == b.1.file_name()) {
             let id = LanguageId::of_path(&files[0].1.path).ok_or(Error::damaged("a file has no language"))?;
             let pieces = pieces.entry(id).or_insert_with(|| Pieces::new(id.language()));
@@ -30,7 +32,14 @@ pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &
                 let commit = commits.get(*commit).ok_or(Error::damaged("a file has no commit"))?;
                 if sink.enter(commit.id, &file.path) {
                     let mut write = |changes: &[Change]| {
-                        rows::write(&context.task.project, commit, file, id, changes, sink)
+                        write_facts(
+                            commit.id,
+                            facts::of(&file.path, id.language().tests.is_test_path(&file.path), changes),
+                            sink,
+                        );
+                        if sink.keeps(&rows::CHANGES) {
+                            rows::write(&context.task.project, commit, file, id, changes, sink);
+                        }
                     };
                     if let Err(problem) = miner.file(file, &mut write) {
                         sink.problem(problem.at(commit.id, &file.path));

@@ -7,6 +7,7 @@ mod change;
 mod compare;
 mod declaration;
 mod entries;
+mod facts;
 mod matcher;
 mod mine;
 mod plan;
@@ -19,8 +20,10 @@ mod types;
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
+pub(crate) use types::ChangeType;
 
-use crate::analysis::Analysis;
+use crate::aggregates::{self, Adder};
+use crate::analysis::{Analysis, Merger};
 use crate::output::Sink;
 use crate::source::outline::Pieces;
 use crate::table::Table;
@@ -31,18 +34,21 @@ use crate::{LanguageId, Result};
 pub struct Options {
     /// The names of the languages to mine.
     languages: Vec<String>,
+    /// The text of the user's own mailmap.
+    mailmap: String,
 }
 
 impl Options {
     /// With no language chosen, all are mined.
-    pub fn new(chosen: &[LanguageId]) -> Self {
+    pub fn new(chosen: &[LanguageId], mailmap: String) -> Self {
         let languages = LanguageId::all().filter(|id| chosen.is_empty() || chosen.contains(id));
-        Self { languages: languages.map(|id| id.name().into()).collect() }
+        Self { languages: languages.map(|id| id.name().into()).collect(), mailmap }
     }
 }
 
 pub struct Changes {
     languages: Vec<LanguageId>,
+    mailmap: String,
     /// Kept from task to task for the shapes that their parsers have learnt.
     pieces: HashMap<LanguageId, Pieces>,
 }
@@ -50,7 +56,7 @@ pub struct Changes {
 impl Changes {
     pub fn new(options: Options) -> Self {
         let languages = options.languages.iter().filter_map(|name| LanguageId::named(name)).collect();
-        Self { languages, pieces: HashMap::default() }
+        Self { languages, mailmap: options.mailmap, pieces: HashMap::default() }
     }
 }
 
@@ -60,16 +66,30 @@ impl Analysis for Changes {
     }
 
     fn tables(&self) -> Vec<&'static Table> {
-        vec![&rows::CHANGES]
+        vec![
+            &rows::CHANGES,
+            &aggregates::BY_COMMIT,
+            &aggregates::BY_AUTHOR,
+            &aggregates::BY_PROJECT,
+            &aggregates::TOTALS,
+        ]
     }
 
     fn stages(&self) -> &'static [&'static str] {
         &["listing commits", "finding changed files", "planning", "comparing versions"]
     }
 
+    fn merged_tables(&self) -> Vec<&'static Table> {
+        vec![&aggregates::ROSTER, &aggregates::FACTS]
+    }
+
+    fn merger(&self, _: &crate::spec::Spec, _: &std::path::Path) -> Result<Option<Box<dyn Merger>>> {
+        Ok(Some(Box::new(Adder::default())))
+    }
+
     fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
         match context.task.stage {
-            0 => plan::list_commits(context, sink),
+            0 => plan::list_commits(context, &self.mailmap, sink),
             1 => plan::find_files(context, &self.languages, sink),
             2 => plan::cut_tasks(context, sink),
             _ => mine::mine(context, &mut self.pieces, sink),

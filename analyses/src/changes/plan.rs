@@ -6,10 +6,16 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::git::{Commit, FileChange, History, Step, changed_files, join_renames};
+use crate::aggregates::Listed;
+use crate::git::{
+    Commit, FileChange, Gap, History, Mailmap, ObjectId, Objects, Step, Unreadable, changed_files, issue_ids,
+    join_renames,
+};
 use crate::output::{Problem, Sink};
 use crate::task::Context;
 use crate::{LanguageId, Result};
+
+const MAILMAP: &str = ".mailmap";
 
 /// Commits for each task that finds changed files.
 const WINDOW: usize = 256;
@@ -28,14 +34,26 @@ const WHOLE_FILE_FACTOR: usize = 8;
 pub struct Versions {
     pub commits: Vec<Commit>,
     pub files: Vec<(usize, FileChange)>,
+    /// All commits, with changed files or not, newest first. Of the last stage, the first task has them.
+    pub roster: Vec<Listed>,
 }
 
-pub fn list_commits(context: &Context, sink: &mut Sink) -> Result<()> {
+/// `mailmap` is the user's, and applies to what the repository's gives.
+pub fn list_commits(context: &Context, mailmap: &str, sink: &mut Sink) -> Result<()> {
     let objects = context.objects()?;
     let mut steps = Vec::new();
     for history in context.parts::<History>() {
-        history?.steps(objects, |found| {
-            found.map_or_else(|gap| sink.problem(gap.into()), |step| steps.push(step))
+        let (history, mut people) = (history?, [Mailmap::default(), Mailmap::default()]);
+        match own_mailmap(objects, history.tip) {
+            Ok(text) => people[0].add(&text),
+            Err(cause) => sink.problem(Problem::from(cause).at(history.tip, MAILMAP.as_bytes())),
+        }
+        people[1].add(mailmap);
+        history.steps(objects, |found| {
+            match found.and_then(|step| Ok((list(objects, &step.commit, &people)?, step))) {
+                Ok(listed) => steps.push(listed),
+                Err(gap) => sink.problem(gap.into()),
+            }
         });
     }
     // Cut from the oldest, the windows stay the same as commits are added. The newest have the largest
@@ -44,13 +62,34 @@ pub fn list_commits(context: &Context, sink: &mut Sink) -> Result<()> {
     Ok(())
 }
 
+/// A tip that cannot be read is reported with the commits.
+fn own_mailmap(objects: &Objects, tip: ObjectId) -> Result<String, Unreadable> {
+    let tree = objects.commit(tip).and_then(|commit| objects.tree(ObjectId(commit.tree_id()))).ok();
+    let file = tree
+        .and_then(|tree| Some(ObjectId(tree.get_name(MAILMAP)?.id())))
+        .map(|id| objects.file(id))
+        .transpose()?;
+    Ok(file.map(|file| String::from_utf8_lossy(file.data()).into()).unwrap_or_default())
+}
+
+fn list(objects: &Objects, commit: &Commit, people: &[Mailmap]) -> Result<Listed, (ObjectId, Gap)> {
+    let object = objects.commit(commit.id).map_err(|cause| (commit.id, Gap::Unreadable(cause)))?;
+    let author =
+        (String::from_utf8_lossy(object.author().name_bytes()).into_owned(), commit.author_email.clone());
+    let (author_name, author_email) =
+        people.iter().fold(author, |(name, email), map| map.resolve(&name, &email));
+    let issue_ids = issue_ids(&String::from_utf8_lossy(object.message_bytes()));
+    Ok(Listed { commit: Commit { author_email, ..commit.clone() }, author_name, issue_ids })
+}
+
 pub fn find_files(context: &Context, languages: &[LanguageId], sink: &mut Sink) -> Result<()> {
     let objects = context.objects()?;
     let wanted = |name: &[u8]| LanguageId::of_path(name).is_some_and(|id| languages.contains(&id));
     let mut versions = Versions::default();
-    for steps in context.parts::<Vec<Step>>() {
+    for steps in context.parts::<Vec<(Listed, Step)>>() {
         // Packs keep the newest tree whole, and older ones as deltas from it.
-        for Step { commit, old_tree, new_tree } in steps?.into_iter().rev() {
+        for (listed, Step { commit, old_tree, new_tree }) in steps?.into_iter().rev() {
+            versions.roster.push(listed);
             if !sink.enter(commit.id, b"") {
                 continue;
             }
@@ -81,7 +120,12 @@ pub fn cut_tasks(context: &Context, sink: &mut Sink) -> Result<()> {
     let mut by_name: Vec<_> = by_name.into_iter().collect();
     by_name.sort_unstable_by_key(|(name, _)| *name);
 
-    let mut cutter = Cutter::default();
+    let roster: Vec<_> = windows.iter().flat_map(|window| window.roster.iter().cloned()).collect();
+    let mut cutter = Cutter {
+        bytes: roster.len(),
+        versions: Versions { roster, ..Versions::default() },
+        ..Cutter::default()
+    };
     for (_, mut files) in by_name {
         // The newest version stands for all: asking each for its size would take long.
         let size = files[0].1.new.or(files[0].1.old).and_then(|id| objects.size(id).ok()).unwrap_or(0);
@@ -104,7 +148,7 @@ struct Cutter {
     number: u32,
     bytes: usize,
     versions: Versions,
-    indices: HashMap<crate::git::ObjectId, usize>,
+    indices: HashMap<ObjectId, usize>,
 }
 
 impl Cutter {

@@ -47,9 +47,6 @@ pub fn write(
     sink: &mut Sink,
 ) {
     let id = commit.id.to_string();
-    // RFC 3339 has no spelling for a year outside 0 to 9999.
-    let time = jiff::Timestamp::from_second(commit.author_time).ok().map(|_| commit.author_time);
-    let time = time.filter(|&seconds| seconds >= -62_167_219_200);
     let (path, old_path) = (text(&file.path), file.old_path.as_deref().map(text));
     for change in changes {
         let (parent_kind, parent) = match &change.parent {
@@ -65,7 +62,7 @@ pub fn write(
             project.into(),
             id.as_str().into(),
             commit.author_email.as_str().into(),
-            time.into(),
+            commit.printable_time().into(),
             Cell::Text(&path),
             old_path.as_deref().into(),
             file.status().into(),

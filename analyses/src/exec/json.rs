@@ -132,7 +132,6 @@ impl Spool {
         tables.open(table)?;
         let file =
             self.file.flush().and_then(|()| self.file.get_ref().rewind()).map(|()| self.file.get_ref());
-        let mut batch = Batch::new(table);
         for line in BufReader::new(file.map_err(Error::file(&self.path))?).split(b'\n') {
             let line = line.map_err(Error::file(&self.path))?;
             let (project, commit, item, object): Spooled =
@@ -159,12 +158,9 @@ impl Spool {
             }
             let rest = (!object.is_empty()).then(|| serde_json::to_string(&object).ok()).flatten();
             cells.extend(self.has_rest.then(|| Cell::from(rest.as_deref())));
-            batch.push(&cells);
-            if batch.is_full() {
-                tables.write(table, &std::mem::replace(&mut batch, Batch::new(table)))?;
-            }
+            tables.write_row(table, &cells)?;
         }
-        tables.write(table, &batch)
+        Ok(())
     }
 
     /// It is made once in a process, and lasts as long.

@@ -187,7 +187,7 @@ impl Report {
 }
 
 impl Merger for Report {
-    fn add(&mut self, table: &'static Table, batch: &Batch) -> Result<()> {
+    fn add(&mut self, table: &'static Table, batch: &Batch, _: &mut Tables) -> Result<()> {
         if table.name == json::LINES.name {
             return self.spool.as_mut().map_or(Ok(()), |spool| spool.add(batch));
         }

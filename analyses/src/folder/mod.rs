@@ -94,7 +94,7 @@ impl<'a> Folder<'a> {
                 self.merger
                     .iter_mut()
                     .filter(|_| is_merged)
-                    .try_for_each(|merger| merger.add(table, &batch))?;
+                    .try_for_each(|merger| merger.add(table, &batch, &mut self.tables))?;
             }
         }
         self.files += output.files.files.len();

@@ -53,26 +53,22 @@ impl<'a> Tables<'a> {
 
     /// Has no effect on a table that is not open.
     pub fn write(&mut self, table: &'static Table, batch: &Batch) -> Result<()> {
-        let Some(open) = self.open.iter_mut().find(|open| open.tally.table.name == table.name) else {
-            return Ok(());
-        };
-        open.tally.rows += batch.rows();
-        for run in table.position(table.tally).into_iter().flat_map(|index| batch.columns()[index].runs()) {
-            let (Cell::Text(value), rows) = run else { continue };
-            match open.tally.counts.get_mut(value) {
-                Some(count) => *count += rows,
-                None => _ = open.tally.counts.insert(value.into(), rows),
-            }
+        if batch.rows() <= SMALL_ROWS {
+            return batch.for_each_row(|row| self.write_row(table, row));
         }
-        let written = if batch.rows() <= SMALL_ROWS {
-            batch.for_each_row(|row| {
-                open.gathered.push(row);
-                if open.gathered.is_full() { open.flush() } else { Ok(()) }
-            })
-        } else {
-            open.flush().and_then(|()| open.writer.write(batch))
-        };
-        written.map_err(|cause| self.destination.unwritable(cause))
+        self.with(table, |open| open.flush().and_then(|()| open.write(batch)))
+    }
+
+    pub fn write_row(&mut self, table: &'static Table, row: &[Cell]) -> Result<()> {
+        self.with(table, |open| {
+            open.gathered.push(row);
+            if open.gathered.is_full() { open.flush() } else { Ok(()) }
+        })
+    }
+
+    fn with(&mut self, table: &Table, write: impl FnOnce(&mut Open) -> std::io::Result<()>) -> Result<()> {
+        let open = self.open.iter_mut().find(|open| open.tally.table.name == table.name);
+        open.map_or(Ok(()), write).map_err(|cause| self.destination.unwritable(cause))
     }
 
     /// Moves a file from the merger's scratch folder into the result.
@@ -96,10 +92,24 @@ impl<'a> Tables<'a> {
 }
 
 impl Open {
+    fn write(&mut self, batch: &Batch) -> std::io::Result<()> {
+        let Tally { table, rows, counts } = &mut self.tally;
+        *rows += batch.rows();
+        for run in table.position(table.tally).into_iter().flat_map(|index| batch.columns()[index].runs()) {
+            let (Cell::Text(value), rows) = run else { continue };
+            match counts.get_mut(value) {
+                Some(count) => *count += rows,
+                None => _ = counts.insert(value.into(), rows),
+            }
+        }
+        self.writer.write(batch)
+    }
+
     fn flush(&mut self) -> std::io::Result<()> {
         if self.gathered.rows() == 0 {
             return Ok(());
         }
-        self.writer.write(&std::mem::replace(&mut self.gathered, Batch::new(self.tally.table)))
+        let gathered = std::mem::replace(&mut self.gathered, Batch::new(self.tally.table));
+        self.write(&gathered)
     }
 }

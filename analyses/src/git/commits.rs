@@ -25,6 +25,14 @@ pub struct Commit {
     pub author_time: i64,
 }
 
+impl Commit {
+    /// The author's time, unless it is of a year outside 0 to 9999, for which RFC 3339 has no spelling.
+    pub fn printable_time(&self) -> Option<i64> {
+        Some(self.author_time)
+            .filter(|&seconds| seconds >= -62_167_219_200 && jiff::Timestamp::from_second(seconds).is_ok())
+    }
+}
+
 /// A commit that is no merge, with the trees to compare.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Step {

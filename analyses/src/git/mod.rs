@@ -5,6 +5,8 @@
 
 mod command;
 mod commits;
+mod issues;
+mod mailmap;
 mod objects;
 mod pack;
 mod remote;
@@ -12,6 +14,8 @@ mod renames;
 mod trees;
 
 pub use commits::{Commit, Gap, History, Node, Step};
+pub use issues::issue_ids;
+pub use mailmap::Mailmap;
 pub use objects::{MAX_FILE_BYTES, ObjectId, Objects, Unreadable, configure};
 pub use pack::{borrow, pack};
 pub use remote::{Url, mirror};

@@ -38,8 +38,12 @@ impl<'a> Cell<'a> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    pub fn number(self) -> Option<i64> {
+        if let Self::Number(number) = self { Some(number) } else { None }
+    }
+
     pub fn float(self) -> Option<f64> {
-        if let Self::Number(bits) = self { Some(f64::from_bits(bits as u64)) } else { None }
+        self.number().map(|bits| f64::from_bits(bits as u64))
     }
 }
 

@@ -64,8 +64,6 @@ pub trait Writer: Send {
 }
 
 impl Format {
-    pub const ALL: [Self; 3] = [Self::Parquet, Self::Csv, Self::JsonLines];
-
     pub fn writer(self, table: &'static Table, file: File) -> io::Result<Box<dyn Writer>> {
         Ok(match self {
             Self::Parquet => Box::new(parquet::Parquet::new(table, file)?),

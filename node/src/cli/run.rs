@@ -72,6 +72,9 @@ enum Analysis {
         /// Mine only these languages [default: all]
         #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = languages(), ignore_case = true)]
         language: Vec<LanguageId>,
+        /// Merge authors by this file too, which is in the format of git's .mailmap
+        #[arg(long, value_name = "FILE")]
+        mailmap: Option<PathBuf>,
     },
     /// Any program, once for each line, file, repository, commit, changed file or pair of file groups
     Exec(Box<super::exec::Exec>),
@@ -102,8 +105,21 @@ impl Run {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
         let plain = |options, it: &Repositories| Ok(Order { options, inputs: it.inputs.clone(), rev: None });
         let order = self.check_usage().and_then(|()| match &self.analysis {
-            Analysis::Changes { repositories, language } => {
-                plain(Options::Changes(changes::Options::new(language)), repositories)
+            Analysis::Changes { repositories, language, mailmap } => {
+                let mut people = String::new();
+                mailmap.iter().try_for_each(|file| {
+                    gleaner_analyses::input::lines::read(file, |line| {
+                        people.extend([line, "\n"]);
+                        let is_entry =
+                            line.trim_start().starts_with('#') || line.contains('<') && line.contains('>');
+                        if is_entry {
+                            Ok(())
+                        } else {
+                            Err("expected `Proper Name <proper@address> <other@address>`".into())
+                        }
+                    })
+                })?;
+                plain(Options::Changes(changes::Options::new(language, people)), repositories)
             }
             Analysis::Exec(exec) => exec.order(self.out.as_deref()),
             Analysis::Authors(repositories) => plain(Options::Authors, repositories),
