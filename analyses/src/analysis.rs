@@ -23,8 +23,8 @@ pub trait Analysis {
     fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()>;
 
     /// Runs on the submitter. By default, the first stage has a task for each repository.
-    fn lay_out(&self, sources: &Sources) -> Result<Layout> {
-        Ok(Layout::of_repositories(sources.repositories()?))
+    fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
+        Ok(Layout::of_repositories(sources.repositories(problems)?))
     }
 
     /// Whether its shares are repositories.

@@ -48,6 +48,8 @@ pub enum Error {
     File { path: PathBuf, cause: io::Error },
     #[error("there is no table `{name}`. The tables of this analysis are: {known}")]
     UnknownTable { name: String, known: String },
+    #[error("git was interrupted")]
+    Interrupted,
     #[error("{0}")]
     Usage(String),
     #[error("{0}")]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::git::{self, History};
 use crate::group::{self, Group};
 use crate::input::{self, Input, Opened};
-use crate::output::Output;
+use crate::output::Sink;
 use crate::{Error, Result};
 
 /// What the user named, and where to put what is made of it.
@@ -22,8 +22,8 @@ pub struct Sources<'a> {
 
 impl Sources<'_> {
     /// In the order of their project names.
-    pub fn repositories(&self) -> Result<Vec<Opened>> {
-        input::repositories(self.arguments, self.rev, self.clones)
+    pub fn repositories(&self, sink: &mut Sink) -> Result<Vec<Opened>> {
+        input::repositories(self.arguments, self.rev, self.clones, sink)
     }
 
     /// Files or folders, in the order in which they were named.
@@ -41,8 +41,6 @@ pub struct Layout {
     pub common: Option<PathBuf>,
     /// In the order of their shares.
     pub tasks: Vec<Span>,
-    /// The problems that were found here.
-    pub preface: Option<Output>,
 }
 
 /// What a node fetches as one.

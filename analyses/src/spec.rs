@@ -6,8 +6,8 @@ use serde_bytes::ByteBuf;
 use crate::analysis::Analysis;
 use crate::bytes::{decode, encode, pack};
 use crate::input::Input;
-use crate::layout::Layout;
-use crate::output::Output;
+use crate::layout::{Layout, Sources};
+use crate::output::{Output, Sink};
 use crate::table::{PROBLEMS, Table};
 use crate::task::Task;
 use crate::{Error, Result, authors, changes, exec};
@@ -68,9 +68,12 @@ impl Spec {
         Ok(Self { options, tables, computed, inputs: Vec::new(), preface: None })
     }
 
-    /// Takes from `layout` what a collector needs.
-    pub fn adopt(&mut self, layout: &mut Layout) {
-        (self.inputs, self.preface) = (std::mem::take(&mut layout.inputs), layout.preface.take());
+    /// Pins the inputs, and keeps what a collector needs of them.
+    pub fn lay_out(&mut self, sources: &Sources) -> Result<Layout> {
+        let mut problems = Sink::new("", &self.tables);
+        let mut layout = self.options.analysis().lay_out(sources, &mut problems)?;
+        (self.preface, self.inputs) = (Some(problems.finish(false)), std::mem::take(&mut layout.inputs));
+        Ok(layout)
     }
 
     pub fn kept_tables(&self) -> impl Iterator<Item = &'static Table> {

@@ -3,6 +3,7 @@
 mod aggregates;
 mod changes;
 mod cluster;
+mod corpora;
 mod examples;
 mod exec;
 mod exec_cluster;
@@ -14,6 +15,7 @@ mod local;
 mod network;
 mod node;
 mod owner;
+mod repositories;
 mod sandbox;
 mod service;
 mod slurm;

@@ -109,13 +109,14 @@ impl Adder {
 
     fn add_fact(&mut self, row: &[Cell]) -> Result<()> {
         let measure =
-            row[1].number().and_then(|it| u8::try_from(it).ok()).filter(|it| usize::from(*it) < MEASURES);
-        let fact = measure.zip(row[2].number()).ok_or(Error::damaged("a fact is of no measure"))?;
-        // A partial result may lack the task with the roster, and then has no aggregates of that project.
-        self.commits
-            .get_mut(row[0].text().unwrap_or_default())
-            .into_iter()
-            .for_each(|commit| commit.facts.push(fact));
+            row[2].number().and_then(|it| u8::try_from(it).ok()).filter(|it| usize::from(*it) < MEASURES);
+        let fact = measure.zip(row[3].number()).ok_or(Error::damaged("a fact is of no measure"))?;
+        // If the task with a project's roster is lacking or has failed, that project has no aggregates.
+        let commit = row[1]
+            .text()
+            .filter(|_| row[0].text() == Some(&self.project))
+            .and_then(|id| self.commits.get_mut(id));
+        commit.into_iter().for_each(|commit| commit.facts.push(fact));
         Ok(())
     }
 }

@@ -31,7 +31,12 @@ pub static ROSTER: Table = Table {
 /// `measure` is the place of a [`Fact`]'s column among the measures.
 pub static FACTS: Table = Table {
     name: "commit_facts",
-    columns: &[("commit", Type::Name), ("measure", Type::Integer), ("value", Type::Integer)],
+    columns: &[
+        ("project", Type::Name),
+        ("commit", Type::Name),
+        ("measure", Type::Integer),
+        ("value", Type::Integer),
+    ],
     tally: "",
 };
 
@@ -80,13 +85,13 @@ pub fn write_roster(project: &str, roster: &[Listed], sink: &mut Sink) {
     }
 }
 
-pub fn write_facts(commit: ObjectId, facts: impl IntoIterator<Item = Fact>, sink: &mut Sink) {
+pub fn write_facts(project: &str, commit: ObjectId, facts: impl IntoIterator<Item = Fact>, sink: &mut Sink) {
     let id = commit.to_string();
     for fact in facts {
         let (measure, value) = match fact {
             Fact::Changes(kind, count) => (kind.map_or(0, |kind| 1 + kind as usize), count as i64),
             Fact::Has(kind, hash) => (SUMS + kind as usize, hash as i64),
         };
-        sink.row(&FACTS, &[Cell::Text(&id), (measure as i64).into(), value.into()]);
+        sink.row(&FACTS, &[project.into(), Cell::Text(&id), (measure as i64).into(), value.into()]);
     }
 }

@@ -19,6 +19,8 @@ use crate::{Error, LanguageId, Result};
 /// Past this much text, what is known of a file's other versions is forgotten.
 const KNOWN_BYTES: usize = 8 << 20;
 
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+
 pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &mut Sink) -> Result<()> {
     let objects = context.objects()?;
     for versions in context.parts::<Versions>() {
@@ -33,6 +35,7 @@ pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &
                 if sink.enter(commit.id, &file.path) {
                     let mut write = |changes: &[Change]| {
                         write_facts(
+                            &context.task.project,
                             commit.id,
                             facts::of(&file.path, id.language().tests.is_test_path(&file.path), changes),
                             sink,
@@ -87,6 +90,9 @@ impl Miner<'_> {
         // The file may have been cut in a wrong place, so only the whole can tell if it is bad.
         let mut whole = |id: Option<ObjectId>, version| {
             let Some(id) = id else { return Ok(None) };
+            if read(self.objects, id, |text| text.starts_with(LFS_POINTER))? {
+                return Err(Problem::skipped("it is a Git LFS pointer, and the file is not in git"));
+            }
             read(self.objects, id, |text| self.pieces.outline_whole(text))?.map(Some).map_err(|error| {
                 Problem::skipped(format!(
                     "{} (line {} of the {version} version)",

@@ -24,6 +24,8 @@ pub(crate) use types::ChangeType;
 
 use crate::aggregates::{self, Adder};
 use crate::analysis::{Analysis, Merger};
+use crate::input::files::Globs;
+use crate::layout::{Layout, Sources};
 use crate::output::Sink;
 use crate::source::outline::Pieces;
 use crate::table::Table;
@@ -33,30 +35,35 @@ use crate::{LanguageId, Result};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// The names of the languages to mine.
-    languages: Vec<String>,
+    pub languages: Vec<String>,
     /// The text of the user's own mailmap.
-    mailmap: String,
+    pub mailmap: String,
+    /// The first and last second, since 1970, of the commits' author times.
+    pub since: Option<i64>,
+    pub until: Option<i64>,
+    pub glob: Vec<String>,
+    pub exclude: Vec<String>,
 }
 
 impl Options {
-    /// With no language chosen, all are mined.
-    pub fn new(chosen: &[LanguageId], mailmap: String) -> Self {
-        let languages = LanguageId::all().filter(|id| chosen.is_empty() || chosen.contains(id));
-        Self { languages: languages.map(|id| id.name().into()).collect(), mailmap }
+    fn globs(&self) -> Result<Globs> {
+        Globs::new(&self.glob, &self.exclude)
+    }
+
+    fn covers(&self, time: i64) -> bool {
+        self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time <= until)
     }
 }
 
 pub struct Changes {
-    languages: Vec<LanguageId>,
-    mailmap: String,
+    options: Options,
     /// Kept from task to task for the shapes that their parsers have learnt.
     pieces: HashMap<LanguageId, Pieces>,
 }
 
 impl Changes {
     pub fn new(options: Options) -> Self {
-        let languages = options.languages.iter().filter_map(|name| LanguageId::named(name)).collect();
-        Self { languages, mailmap: options.mailmap, pieces: HashMap::default() }
+        Self { options, pieces: HashMap::default() }
     }
 }
 
@@ -79,6 +86,11 @@ impl Analysis for Changes {
         &["listing commits", "finding changed files", "planning", "comparing versions"]
     }
 
+    fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
+        self.options.globs()?;
+        Ok(Layout::of_repositories(sources.repositories(problems)?))
+    }
+
     fn merged_tables(&self) -> Vec<&'static Table> {
         vec![&aggregates::ROSTER, &aggregates::FACTS]
     }
@@ -89,8 +101,8 @@ impl Analysis for Changes {
 
     fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
         match context.task.stage {
-            0 => plan::list_commits(context, &self.mailmap, sink),
-            1 => plan::find_files(context, &self.languages, sink),
+            0 => plan::list_commits(context, &self.options, sink),
+            1 => plan::find_files(context, &self.options, sink),
             2 => plan::cut_tasks(context, sink),
             _ => mine::mine(context, &mut self.pieces, sink),
         }

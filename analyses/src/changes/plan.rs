@@ -6,6 +6,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::Options;
 use crate::aggregates::Listed;
 use crate::git::{
     Commit, FileChange, Gap, History, Mailmap, ObjectId, Objects, Step, Unreadable, changed_files, issue_ids,
@@ -38,8 +39,7 @@ pub struct Versions {
     pub roster: Vec<Listed>,
 }
 
-/// `mailmap` is the user's, and applies to what the repository's gives.
-pub fn list_commits(context: &Context, mailmap: &str, sink: &mut Sink) -> Result<()> {
+pub fn list_commits(context: &Context, options: &Options, sink: &mut Sink) -> Result<()> {
     let objects = context.objects()?;
     let mut steps = Vec::new();
     for history in context.parts::<History>() {
@@ -48,10 +48,11 @@ pub fn list_commits(context: &Context, mailmap: &str, sink: &mut Sink) -> Result
             Ok(text) => people[0].add(&text),
             Err(cause) => sink.problem(Problem::from(cause).at(history.tip, MAILMAP.as_bytes())),
         }
-        people[1].add(mailmap);
+        // The user's applies to what the repository's gives.
+        people[1].add(&options.mailmap);
         history.steps(objects, |found| {
             match found.and_then(|step| Ok((list(objects, &step.commit, &people)?, step))) {
-                Ok(listed) => steps.push(listed),
+                Ok(listed) => steps.extend(Some(listed).filter(|it| options.covers(it.1.commit.author_time))),
                 Err(gap) => sink.problem(gap.into()),
             }
         });
@@ -82,7 +83,9 @@ fn list(objects: &Objects, commit: &Commit, people: &[Mailmap]) -> Result<Listed
     Ok(Listed { commit: Commit { author_email, ..commit.clone() }, author_name, issue_ids })
 }
 
-pub fn find_files(context: &Context, languages: &[LanguageId], sink: &mut Sink) -> Result<()> {
+pub fn find_files(context: &Context, options: &Options, sink: &mut Sink) -> Result<()> {
+    let (languages, globs): (Vec<_>, _) =
+        (options.languages.iter().filter_map(|name| LanguageId::named(name)).collect(), options.globs()?);
     let objects = context.objects()?;
     let wanted = |name: &[u8]| LanguageId::of_path(name).is_some_and(|id| languages.contains(&id));
     let mut versions = Versions::default();
@@ -96,7 +99,7 @@ pub fn find_files(context: &Context, languages: &[LanguageId], sink: &mut Sink) 
             let mut unreadable = |path: &[u8], cause| sink.problem(Problem::from(cause).at(commit.id, path));
             let mut files = changed_files(objects, (old_tree, new_tree), &wanted, &mut unreadable);
             join_renames(objects, &mut files, LanguageId::of_path);
-            files.retain(|file| file.old != file.new);
+            files.retain(|file| file.old != file.new && globs.matches(&file.path));
             if !files.is_empty() {
                 versions.files.extend(files.into_iter().map(|file| (versions.commits.len(), file)));
                 versions.commits.push(commit);

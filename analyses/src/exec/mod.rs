@@ -80,8 +80,16 @@ impl Analysis for Exec {
         if has_failed { stage::Stage::clear(scene.out.as_deref(), context.site) } else { Ok(()) }
     }
 
-    fn lay_out(&self, sources: &Sources) -> Result<Layout> {
-        plan::lay_out(&self.options, sources)
+    fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
+        // What is wrong with other items is nothing to a run of a few.
+        let is_whole = self.options.only.is_empty()
+            && self.options.only_failed.is_none()
+            && self.options.sample.is_none();
+        if is_whole {
+            plan::lay_out(&self.options, sources, problems)
+        } else {
+            plan::lay_out(&self.options, sources, &mut Sink::new("", &[]))
+        }
     }
 
     fn reads_git(&self) -> bool {

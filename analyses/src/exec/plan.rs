@@ -16,7 +16,6 @@ use crate::input::files::{self, Globs};
 use crate::input::{Input, lines};
 use crate::layout::{Layout, Share, Sources};
 use crate::output::Sink;
-use crate::table::PROBLEMS;
 use crate::{Error, Result};
 
 const MAX_ITEMS: usize = 20_000_000;
@@ -27,13 +26,12 @@ const MAX_LINE_BYTES: usize = (128 << 10) - 1;
 /// They make some two million pairs.
 const MAX_GROUPS: usize = 2_000;
 
-pub fn lay_out(options: &Options, sources: &Sources) -> Result<Layout> {
-    let tables = [PROBLEMS.name.to_owned()];
-    let (mut sink, globs) = (Sink::new("", &tables), Globs::new(&options.glob, &options.exclude)?);
+pub fn lay_out(options: &Options, sources: &Sources, sink: &mut Sink) -> Result<Layout> {
+    let globs = Globs::new(&options.glob, &options.exclude)?;
     let (mut layout, mut items) = (Layout::default(), Vec::new());
     if options.each.reads_git() {
-        let mut repositories = sources.repositories()?;
-        items = commits::items(options, &mut repositories, &globs, &mut sink)?;
+        let mut repositories = sources.repositories(sink)?;
+        items = commits::items(options, &mut repositories, &globs, sink)?;
         layout = Layout { tasks: Vec::new(), ..Layout::of_repositories(repositories) };
     } else {
         layout.inputs = sources.paths()?;
@@ -43,7 +41,7 @@ pub fn lay_out(options: &Options, sources: &Sources) -> Result<Layout> {
                 _ => add_files(
                     options,
                     input,
-                    files::list(input, &globs, &mut sink)?,
+                    files::list(input, &globs, sink)?,
                     &mut layout.shares,
                     &mut items,
                 )?,
@@ -72,13 +70,7 @@ pub fn lay_out(options: &Options, sources: &Sources) -> Result<Layout> {
         };
         layout.add_task(item.share, partner);
     }
-    // What went wrong with other items is nothing to a run of a few.
-    let is_whole = options.only.is_empty() && options.only_failed.is_none() && options.sample.is_none();
-    Ok(Layout {
-        common: Some(sources.scratch.into()),
-        preface: is_whole.then(|| sink.finish(false)),
-        ..layout
-    })
+    Ok(Layout { common: Some(sources.scratch.into()), ..layout })
 }
 
 fn add_lines(input: &Input, items: &mut Vec<Item>) -> Result<()> {

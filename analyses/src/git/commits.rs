@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::objects::{ObjectId, Objects, Unreadable};
 
-/// The commits that `tip` reaches and `base` does not.
+/// The commits that `tip` or one of `branches` reaches, and `base` does not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct History {
     pub tip: ObjectId,
     pub base: Option<ObjectId>,
+    pub branches: Vec<ObjectId>,
     /// Sorted: the commits whose parents a shallow clone left out.
     pub shallow: Vec<ObjectId>,
     /// Commits outside the history that must travel with it. Only the submitter knows them.
@@ -68,7 +69,8 @@ impl History {
 
     /// The revision that pins this history.
     pub fn rev(&self) -> String {
-        self.base.map_or_else(|| self.tip.to_string(), |base| format!("{base}..{}", self.tip))
+        let first = self.base.map_or_else(|| self.tip.to_string(), |base| format!("{base}..{}", self.tip));
+        self.branches.iter().fold(first, |rev, branch| format!("{rev},{branch}"))
     }
 
     pub fn node(&self, objects: &Objects, id: ObjectId) -> Result<Node, Unreadable> {
@@ -89,7 +91,8 @@ impl History {
     /// commits on the branch leave the order of the old ones alone.
     pub fn commits(&self, objects: &Objects, mut found: impl FnMut(Result<Node, (ObjectId, Gap)>)) {
         let mut seen = HashSet::default();
-        for (start, counts) in [(self.base, false), (Some(self.tip), true)] {
+        let tips = [&self.tip].into_iter().chain(&self.branches).map(|tip| (Some(*tip), true));
+        for (start, counts) in [(self.base, false)].into_iter().chain(tips) {
             // Each commit with the number of its parents that have been visited.
             let (mut stack, mut next) = (Vec::<(Node, usize)>::new(), start);
             loop {

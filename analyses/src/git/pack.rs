@@ -43,8 +43,14 @@ pub fn pack(objects: &Path, history: &History, scratch: &Path) -> Result<Vec<(St
     command
         .args(["--delta-base-offset", "--window=0", "--depth=4095"])
         .arg(scratch.join("objects/pack/pack"));
-    let tips: String =
-        history.base.iter().chain([&history.tip]).chain(&history.also).map(|id| format!("{id}\n")).collect();
+    let tips: String = history
+        .base
+        .iter()
+        .chain([&history.tip])
+        .chain(&history.branches)
+        .chain(&history.also)
+        .map(|id| format!("{id}\n"))
+        .collect();
     let name = run(&mut command, &tips, &format!("pack {}", objects.display()))?;
     let file = |extension| format!("pack/pack-{name}.{extension}");
     Ok(["pack", "idx"]

@@ -2,12 +2,26 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::command::{git, run};
 use crate::{Error, Result};
 
 /// Where the remote's default branch is kept, as that may change.
 const HEAD: &str = "refs/gleaner/head";
+
+/// What git says when a server throttles or falters, and the waits before each new try.
+const PASSING: [&str; 8] = [
+    "error: 429",
+    "http 429",
+    "error: 502",
+    "error: 503",
+    "error: 504",
+    "rate limit",
+    "early eof",
+    "connection reset",
+];
+const RETRY_SECONDS: [u64; 4] = [1, 5, 20, 60];
 
 pub struct Url {
     given: String,
@@ -52,6 +66,19 @@ impl Url {
 
 /// Clones `url` into `cache` with the user's own git settings, or brings the clone up to date.
 pub fn mirror(url: &Url, cache: &Path) -> Result<PathBuf> {
+    let may_pass = |message: &str| PASSING.iter().any(|sign| message.to_lowercase().contains(sign));
+    for seconds in RETRY_SECONDS {
+        match try_mirror(url, cache) {
+            Err(Error::GitCommand { message, .. }) if may_pass(&message) => {
+                std::thread::sleep(Duration::from_secs(seconds))
+            }
+            outcome => return outcome,
+        }
+    }
+    try_mirror(url, cache)
+}
+
+fn try_mirror(url: &Url, cache: &Path) -> Result<PathBuf> {
     let clone = cache.join(&blake3::hash(url.public.as_bytes()).to_hex()[..32]);
     fs::create_dir_all(cache).map_err(Error::file(cache))?;
     let lock = fs::File::create(clone.with_extension("lock")).and_then(|file| file.lock().map(|()| file));

@@ -33,7 +33,7 @@ fn request(line: &str, folder: &Path) -> Result<Request, String> {
         return Err("expected SOURCE, then if you like a tab and REV, then a tab and PROJECT".into());
     };
     if Url::parse(&source).is_some() {
-        return Ok(Request { source, rev, project });
+        return Ok(Request { source, rev, project, is_listed: true });
     }
     // People write paths from where they stand, or from where the list is.
     let beside = folder.join(&source);
@@ -49,5 +49,5 @@ fn request(line: &str, folder: &Path) -> Result<Request, String> {
         (_, Ok(_)) => usable(&beside).map_err(|error| error.to_string())?.into(),
         _ => return Err(format!("`{source}` does not exist. Check the path; fields are separated by tabs")),
     };
-    Ok(Request { source, rev, project })
+    Ok(Request { source, rev, project, is_listed: true })
 }

@@ -7,11 +7,17 @@ pub mod repository;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
 use crate::git::{History, Url, mirror};
+use crate::output::{Problem, Sink};
 use crate::{Error, Result};
+
+/// More clones at once than this would get a researcher throttled.
+const OPENED_AT_ONCE: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Input {
@@ -34,13 +40,52 @@ struct Request {
     source: String,
     rev: Option<String>,
     project: Option<String>,
+    /// It is a line of a list, and one of many: if it cannot be opened, the rest go on.
+    is_listed: bool,
 }
 
 /// Opens every input, in the order of their project names. URLs are cloned into `clones`. `rev`
-/// holds for the inputs that name none of their own.
-pub fn repositories(arguments: &[OsString], rev: Option<&str>, clones: &Path) -> Result<Vec<Opened>> {
-    let mut inputs =
-        requests(arguments)?.into_iter().map(|it| open_one(it, rev, clones)).collect::<Result<Vec<_>>>()?;
+/// holds for the inputs that name none of their own. What a list has that cannot be opened goes to `sink`.
+pub fn repositories(
+    arguments: &[OsString],
+    rev: Option<&str>,
+    clones: &Path,
+    sink: &mut Sink,
+) -> Result<Vec<Opened>> {
+    let (requests, next) = (requests(arguments)?, AtomicUsize::new(0));
+    let outcomes: Vec<_> = requests.iter().map(|_| OnceLock::new()).collect();
+    let work = || {
+        let mut turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        while let Some((request, outcome)) =
+            turns.next().and_then(|at| requests.get(at).zip(outcomes.get(at)))
+        {
+            // What is left once git has been hit by a Ctrl-C is not tried.
+            if matches!(outcome.get_or_init(|| open_one(request, rev, clones)), Err(Error::Interrupted)) {
+                next.store(requests.len(), Ordering::Relaxed);
+            }
+        }
+    };
+    std::thread::scope(|scope| (0..OPENED_AT_ONCE.min(requests.len())).for_each(|_| _ = scope.spawn(work)));
+
+    let (mut inputs, mut first_error) = (Vec::new(), None);
+    for (request, outcome) in requests.iter().zip(outcomes) {
+        match outcome.into_inner().unwrap_or(Err(Error::Interrupted)) {
+            Ok(opened) => inputs.push(opened),
+            Err(error) if !request.is_listed || matches!(error, Error::Interrupted | Error::NoGit(_)) => {
+                return Err(error);
+            }
+            Err(error) => {
+                let problem = if matches!(error, Error::EmptyRepository(_)) {
+                    Problem::skipped(&error)
+                } else {
+                    Problem::failed(&error)
+                };
+                sink.problem(problem.of(&request.project()));
+                first_error.get_or_insert(error);
+            }
+        }
+    }
+    first_error.filter(|_| inputs.is_empty()).map_or(Ok(()), Err)?;
     check_names(inputs.iter().map(|opened| &opened.input))?;
     inputs.sort_by(|a, b| a.input.project.cmp(&b.input.project));
     Ok(inputs)
@@ -54,11 +99,7 @@ pub fn paths(arguments: &[OsString], rev: Option<&str>) -> Result<Vec<Input>> {
             return Err(Error::Input(format!("{cause}. `--each repo` gives the tool a checkout")));
         }
         let path = absolute(Path::new(&request.source))?;
-        Ok(Input {
-            project: request.project.unwrap_or_else(|| folder_name(&path)),
-            source: usable(&path)?.into(),
-            history: None,
-        })
+        Ok(Input { project: request.project(), source: usable(&path)?.into(), history: None })
     };
     let inputs = requests(arguments)?.into_iter().map(input).collect::<Result<Vec<_>>>()?;
     check_names(inputs.iter()).map(|()| inputs)
@@ -70,7 +111,9 @@ fn requests(arguments: &[OsString]) -> Result<Vec<Request>> {
         let text = usable(Path::new(argument))?;
         match text.strip_prefix('@') {
             Some(list) => requests.extend(list::read(Path::new(list))?),
-            None => requests.push(Request { source: text.into(), rev: None, project: None }),
+            None => {
+                requests.push(Request { source: text.into(), rev: None, project: None, is_listed: false })
+            }
         }
     }
     Ok(requests)
@@ -90,18 +133,33 @@ fn check_names<'a>(inputs: impl Iterator<Item = &'a Input>) -> Result<()> {
     Ok(())
 }
 
-fn open_one(request: Request, rev: Option<&str>, clones: &Path) -> Result<Opened> {
-    let (source, project, path) = match Url::parse(&request.source) {
-        Some(url) => (url.public.clone(), url.project(), mirror(&url, clones)?),
+impl Request {
+    fn project(&self) -> String {
+        let path = Path::new(&self.source);
+        let of_source = || {
+            Url::parse(&self.source)
+                .map_or_else(|| folder_name(&absolute(path).unwrap_or(path.into())), |url| url.project())
+        };
+        self.project.clone().unwrap_or_else(of_source)
+    }
+}
+
+fn open_one(request: &Request, rev: Option<&str>, clones: &Path) -> Result<Opened> {
+    let (source, path) = match Url::parse(&request.source) {
+        Some(url) => (url.public.clone(), mirror(&url, clones)?),
         None => {
             let path = absolute(Path::new(&request.source))?;
-            (usable(&path)?.into(), folder_name(&path), path)
+            (usable(&path)?.into(), path)
         }
     };
     let (history, objects) = repository::pin(&path, &source, request.rev.as_deref().or(rev))?;
     usable(&objects)?;
-    let input = Input { project: request.project.unwrap_or(project), source, history: Some(history.clone()) };
-    Ok(Opened { input, history, path, objects })
+    Ok(Opened {
+        input: Input { project: request.project(), source, history: Some(history.clone()) },
+        history,
+        path,
+        objects,
+    })
 }
 
 /// The text of a list that pins `inputs` for another run.

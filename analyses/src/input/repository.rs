@@ -7,10 +7,13 @@ use git2::{ErrorCode, Oid, Repository, RepositoryOpenFlags, RevparseMode};
 use crate::git::{History, ObjectId, configure};
 use crate::{Error, Result};
 
+/// As a revision, `HEAD` and every local and remote branch.
+pub const ALL_BRANCHES: &str = "*";
+
 /// The history that `rev` names, and the folder of its objects. Messages call the repository `name`.
 pub fn pin(path: &Path, name: &str, rev: Option<&str>) -> Result<(History, PathBuf)> {
     let repository = open(path)?;
-    let (base, tip) = resolve(&repository, rev.unwrap_or("HEAD")).map_err(|cause| {
+    let (base, tip, branches) = resolve_all(&repository, rev.unwrap_or("HEAD")).map_err(|cause| {
         let mut branches = repository.references().into_iter().flatten().flatten();
         let unborn = repository.head().is_err_and(|error| error.code() == ErrorCode::UnbornBranch);
         match (unborn, branches.next(), rev) {
@@ -34,7 +37,7 @@ pub fn pin(path: &Path, name: &str, rev: Option<&str>) -> Result<(History, PathB
         }
         shallow.sort();
     }
-    Ok((History { tip, base, shallow, also: Vec::new() }, repository.commondir().join("objects")))
+    Ok((History { tip, base, branches, shallow, also: Vec::new() }, repository.commondir().join("objects")))
 }
 
 pub fn open(path: &Path) -> Result<Repository> {
@@ -64,6 +67,30 @@ pub fn tags(path: &Path) -> Result<Vec<(String, ObjectId)>> {
         tags.extend(tag.peel_to_commit().ok().map(|commit| (name, ObjectId(commit.id()))));
     }
     Ok(tags)
+}
+
+/// The base, the tip and further tips. Those follow the first revision, each after a comma.
+fn resolve_all(
+    repository: &Repository,
+    rev: &str,
+) -> Result<(Option<ObjectId>, ObjectId, Vec<ObjectId>), git2::Error> {
+    // A branch's name may have a comma too.
+    let mut revs = if resolve(repository, rev).is_ok() { vec![rev] } else { rev.split(',').collect() };
+    let mut branches = Vec::new();
+    if rev == ALL_BRANCHES {
+        revs = vec!["HEAD"];
+        for branch in repository.branches(None)? {
+            branches.push(ObjectId(branch?.0.get().peel_to_commit()?.id()));
+        }
+    }
+    let (base, tip) = resolve(repository, revs[0])?;
+    for rev in &revs[1..] {
+        branches.push(ObjectId(repository.revparse_single(rev)?.peel_to_commit()?.id()));
+    }
+    branches.sort();
+    branches.dedup();
+    branches.retain(|branch| *branch != tip);
+    Ok((base, tip, branches))
 }
 
 /// The base of a range, and the tip.

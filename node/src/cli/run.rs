@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
+use gleaner_analyses::input::repository::ALL_BRANCHES;
 use gleaner_analyses::spec::{Options, Spec};
 use gleaner_analyses::table::Format;
-use gleaner_analyses::{ENGINE, Error, LanguageId, changes};
+use gleaner_analyses::{ENGINE, Error};
 use gleaner_protocol::JobId;
 
 use super::collect::{Source, Target, formats, unless_interrupted};
@@ -43,6 +43,9 @@ pub struct Run {
     /// The commits to mine: a branch, tag or commit id, or a range A..B [default: HEAD]
     #[arg(long, global = true)]
     rev: Option<String>,
+    /// Mine the commits of every local and remote branch
+    #[arg(long, global = true)]
+    all_branches: bool,
     /// Compute and keep only these tables
     #[arg(long, global = true, value_name = "A,B", value_delimiter = ',')]
     tables: Vec<String>,
@@ -69,12 +72,8 @@ enum Analysis {
     Changes {
         #[command(flatten)]
         repositories: Repositories,
-        /// Mine only these languages [default: all]
-        #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = languages(), ignore_case = true)]
-        language: Vec<LanguageId>,
-        /// Merge authors by this file too, which is in the format of git's .mailmap
-        #[arg(long, value_name = "FILE")]
-        mailmap: Option<PathBuf>,
+        #[command(flatten)]
+        changes: super::changes::Changes,
     },
     /// Any program, once for each line, file, repository, commit, changed file or pair of file groups
     Exec(Box<super::exec::Exec>),
@@ -89,11 +88,6 @@ struct Repositories {
     inputs: Vec<OsString>,
 }
 
-fn languages() -> impl TypedValueParser<Value = LanguageId> {
-    let names = PossibleValuesParser::new(LanguageId::all().map(LanguageId::name));
-    names.try_map(|name| LanguageId::named(&name.to_ascii_lowercase()).ok_or("no such language"))
-}
-
 /// What is to be run, on what.
 pub struct Order {
     pub options: Options,
@@ -105,22 +99,7 @@ impl Run {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
         let plain = |options, it: &Repositories| Ok(Order { options, inputs: it.inputs.clone(), rev: None });
         let order = self.check_usage().and_then(|()| match &self.analysis {
-            Analysis::Changes { repositories, language, mailmap } => {
-                let mut people = String::new();
-                mailmap.iter().try_for_each(|file| {
-                    gleaner_analyses::input::lines::read(file, |line| {
-                        people.extend([line, "\n"]);
-                        let is_entry =
-                            line.trim_start().starts_with('#') || line.contains('<') && line.contains('>');
-                        if is_entry {
-                            Ok(())
-                        } else {
-                            Err("expected `Proper Name <proper@address> <other@address>`".into())
-                        }
-                    })
-                })?;
-                plain(Options::Changes(changes::Options::new(language, people)), repositories)
-            }
+            Analysis::Changes { repositories, changes } => plain(changes.options()?, repositories),
             Analysis::Exec(exec) => exec.order(self.out.as_deref()),
             Analysis::Authors(repositories) => plain(Options::Authors, repositories),
         });
@@ -136,7 +115,14 @@ impl Run {
             None => "Stopped. Nothing was written. The same command takes up where this one was.".into(),
         };
         unless_interrupted(
-            self.work(home, Order { rev: self.rev.clone().or(order.rev), ..order }, &submitted),
+            self.work(
+                home,
+                Order {
+                    rev: self.all_branches.then(|| ALL_BRANCHES.into()).or(self.rev.clone()).or(order.rev),
+                    ..order
+                },
+                &submitted,
+            ),
             last_words,
         )
         .await
@@ -145,6 +131,7 @@ impl Run {
     /// clap checks no rule between options that may stand on either side of the analysis.
     fn check_usage(&self) -> Result<()> {
         let faults = [
+            (self.all_branches && self.rev.is_some(), "--all-branches cannot be used with --rev"),
             (
                 self.local && (self.cluster || self.detach),
                 "--local cannot be used with --cluster or --detach",
@@ -172,7 +159,13 @@ impl Run {
             .clone()
             .map(|out| Target::claim(out, self.format.unwrap_or(Format::Parquet)))
             .transpose()?;
-        let (job, meter) = (Prepared::new(home, spec, &order, !self.no_cache)?, Meter::new());
+        let meter = Meter::new();
+        meter.announce("reading the inputs".into());
+        // Cloning may take hours, and this thread must stay free to notice a Ctrl-C.
+        let ((sender, prepared), own_home, cache) =
+            (tokio::sync::oneshot::channel(), home.clone(), !self.no_cache);
+        std::thread::spawn(move || _ = sender.send(Prepared::new(&own_home, spec, &order, cache)));
+        let job = prepared.await??;
 
         let Some(mut client) = client else {
             let role = if is_sample { Role::Rehearsal } else { Role::Local };

@@ -47,9 +47,7 @@ impl Prepared {
             clones: &clones,
             scratch: scratch.path(),
         };
-        let mut layout = spec.options.analysis().lay_out(&sources)?;
-        spec.adopt(&mut layout);
-        let Layout { mut shares, common, tasks, .. } = layout;
+        let Layout { mut shares, common, tasks, .. } = spec.lay_out(&sources)?;
         let has_common = common.is_some();
         shares.extend(common.map(Share::Folder));
         let cache = cache && spec.options.tool().is_none_or(|tool| tool.reuse);

@@ -1,0 +1,76 @@
+//! The options of `gleaner run changes`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gleaner_analyses::input::lines;
+use gleaner_analyses::spec::Options;
+use gleaner_analyses::{LanguageId, changes};
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Changes {
+    /// Mine only these languages [default: all]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = languages(), ignore_case = true)]
+    language: Vec<LanguageId>,
+    /// Mine only commits written on or after this day (UTC) or time
+    #[arg(long, value_name = "DATE", value_parser = |text: &str| second(text, 0))]
+    since: Option<i64>,
+    /// Mine only commits written on or before this day (UTC) or time
+    #[arg(long, value_name = "DATE", value_parser = |text: &str| second(text, 24 * 3600 - 1))]
+    until: Option<i64>,
+    /// Mine only the files that match; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    glob: Vec<String>,
+    /// Leave out the files that match; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Merge authors by this file too, which is in the format of git's .mailmap
+    #[arg(long, value_name = "FILE")]
+    mailmap: Option<PathBuf>,
+}
+
+fn languages() -> impl TypedValueParser<Value = LanguageId> {
+    let names = PossibleValuesParser::new(LanguageId::all().map(LanguageId::name));
+    names.try_map(|name| LanguageId::named(&name.to_ascii_lowercase()).ok_or("no such language"))
+}
+
+/// A day stands for its second with this number.
+fn second(text: &str, of_day: i64) -> Result<i64, &'static str> {
+    let day = || {
+        let day: Date = text.replace(['/', '.'], "-").parse().ok().filter(|_| !text.contains(':'))?;
+        Some(Offset::UTC.to_timestamp(day.into()).ok()?.as_second() + of_day)
+    };
+    let time = text.parse().ok().map(jiff::Timestamp::as_second);
+    time.or_else(day)
+        .ok_or("expected a day such as 2024-01-31, or a time with its zone such as 2024-01-31T12:00Z")
+}
+
+impl Changes {
+    pub fn options(&self) -> Result<Options> {
+        let mut mailmap = String::new();
+        if let Some(file) = &self.mailmap {
+            lines::read(file, |line| {
+                mailmap.extend([line, "\n"]);
+                let is_entry = line.trim_start().starts_with('#') || line.contains('<') && line.contains('>');
+                if is_entry {
+                    Ok(())
+                } else {
+                    Err("expected `Proper Name <proper@address> <other@address>`".into())
+                }
+            })?;
+        }
+        let languages = LanguageId::all().filter(|id| self.language.is_empty() || self.language.contains(id));
+        Ok(Options::Changes(changes::Options {
+            languages: languages.map(|id| id.name().into()).collect(),
+            mailmap,
+            since: self.since,
+            until: self.until,
+            glob: self.glob.clone(),
+            exclude: self.exclude.clone(),
+        }))
+    }
+}
