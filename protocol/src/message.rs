@@ -27,11 +27,13 @@ pub enum Message {
         entries: Vec<Entry>,
         deltas: Vec<Delta>,
     },
-    /// The sender has run dry, and holds these inputs.
+    /// The sender has run dry. It holds these inputs, and is not to be given the tasks that it has `tried`:
+    /// the receiver would only take them back.
     Steal {
         job: JobId,
         plan: PlanId,
         inputs: Indices,
+        tried: Indices,
     },
     Give {
         job: JobId,

@@ -159,9 +159,9 @@ impl Peer {
                 entries.into_iter().for_each(|entry| _ = self.merge(entry));
                 self.apply(from, deltas);
             }
-            Message::Steal { job, plan, inputs } => {
+            Message::Steal { job, plan, inputs, tried } => {
                 let free = self.free_workers();
-                let given = self.jobs.get_mut(&job).map(|work| work.give(plan, &inputs, free, now));
+                let given = self.jobs.get_mut(&job).map(|work| work.give(plan, (&inputs, &tried), free, now));
                 let (tasks, epoch) = given.unwrap_or_default();
                 self.cx.send(from, Message::Give { job, plan, tasks, epoch });
             }

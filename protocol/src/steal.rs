@@ -65,7 +65,10 @@ impl Work {
         if let Ok(&(victim, _)) = victims.choose_weighted(&mut cx.rng, |victim| victim.1) {
             let due = cx.now + ANSWER_TIME;
             lease.thief.asked = Some((victim, due));
-            cx.send(victim, Message::Steal { job: self.id, plan: lease.plan.head().id, inputs });
+            let head = lease.plan.head();
+            let undone = Indices::from(0..head.tasks).without(self.stock.done(head.id));
+            let tried = undone.within(&self.stock.get(Topic::Tried(head.id)).own);
+            cx.send(victim, Message::Steal { job: self.id, plan: head.id, inputs, tried });
             self.is_due(due, cx.now);
             return;
         }
@@ -100,15 +103,22 @@ impl Work {
     }
 
     /// Gives the far half of the queue, and of that first what needs one of the thief's `inputs`.
-    pub fn give(&mut self, plan: PlanId, inputs: &Indices, free_workers: u32, now: Time) -> (Indices, u32) {
+    pub fn give(
+        &mut self,
+        plan: PlanId,
+        (inputs, tried): (&Indices, &Indices),
+        free_workers: u32,
+        now: Time,
+    ) -> (Indices, u32) {
         let Some(lease) = self.lease.as_mut().filter(|lease| lease.plan.head().id == plan) else {
             return (Indices::EMPTY, 0);
         };
         let half = lease.queue.len().div_ceil(2);
-        let mut tasks = lease.queue.within(&lease.plan.needing(inputs)).last(half);
+        let offered = lease.queue.without(tried);
+        let mut tasks = offered.within(&lease.plan.needing(inputs)).last(half);
         if tasks.is_empty() {
             // Or two nodes that both wait for an input would pass its last task to and fro.
-            tasks = lease.queue.last(half.min(lease.queue.len().saturating_sub(free_workers)));
+            tasks = offered.last(half.min(lease.queue.len().saturating_sub(free_workers)));
         }
         if !tasks.is_empty() {
             lease.queue.subtract(&tasks);
