@@ -3,6 +3,7 @@
 pub mod book;
 mod codec;
 mod events;
+mod handshake;
 pub mod port;
 pub mod probe;
 pub mod swarm;

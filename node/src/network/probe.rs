@@ -29,7 +29,7 @@ pub async fn probe(secret: [u8; 32], address: SocketAddr) -> Finding {
         Ok(Err(error)) if error.kind() == std::io::ErrorKind::ConnectionRefused => return Finding::Closed,
         _ => return Finding::Silent,
     }
-    // With another secret, each side reads noise: the handshake fails, or waits for more.
+    // With another secret the handshake fails. Another program may also leave it waiting.
     timeout(ANSWER_TIME, greet(secret, address)).await.ok().flatten().unwrap_or(Finding::OtherSecret)
 }
 

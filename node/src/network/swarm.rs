@@ -1,24 +1,23 @@
-//! The libp2p stack: TCP, the cluster's secret, Noise and yamux, and the protocols on top.
+//! The libp2p stack: TCP, the handshake, and the protocols on top.
 
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::TryFutureExt;
 use futures::io::BufReader;
 use gleaner_protocol::{Message, NodeId, WIRE_VERSION};
+use libp2p::core::transport::timeout::TransportTimeout;
 use libp2p::core::upgrade::Version;
 use libp2p::identity::Keypair;
 use libp2p::multiaddr::Protocol;
-use libp2p::pnet::{PnetConfig, PreSharedKey};
 use libp2p::request_response::{self, ProtocolSupport};
 use libp2p::swarm::NetworkBehaviour;
 use libp2p::swarm::behaviour::toggle::Toggle;
-use libp2p::{
-    Multiaddr, PeerId, StreamProtocol, Swarm, Transport, connection_limits, gossipsub, mdns, noise, tcp,
-    yamux,
-};
+use libp2p::{Multiaddr, PeerId, StreamProtocol, Swarm, Transport, connection_limits, gossipsub, mdns, tcp};
 
 use super::codec::Codec;
+use super::handshake::Handshake;
 use crate::channel::MAX_MESSAGE_BYTES;
 use crate::cluster::serve::{Answer, Query};
 use crate::outcome::short;
@@ -53,17 +52,13 @@ pub struct Behaviour {
 
 /// The node's key is new at each start, and so is its id.
 pub fn build(secret: [u8; 32], multicast: bool) -> Result<Swarm<Behaviour>> {
-    let (keys, secret) = (Keypair::generate_ed25519(), PreSharedKey::new(secret));
-    let me = keys.public().to_peer_id();
-    let transport = tcp::tokio::Transport::new(tcp::Config::new())
-        .and_then(move |socket, _| {
-            PnetConfig::new(secret).handshake(BufReader::with_capacity(READ_BYTES, socket))
-        })
-        .upgrade(Version::V1)
-        .authenticate(noise::Config::new(&keys)?)
-        .multiplex(yamux::Config::default())
-        .timeout(PATIENCE)
-        .boxed();
+    let keys = Keypair::generate_ed25519();
+    let (me, handshake) = (keys.public().to_peer_id(), Handshake::new(&keys, &secret)?);
+    let transport = tcp::tokio::Transport::new(tcp::Config::new()).and_then(move |socket, point| {
+        let socket = BufReader::with_capacity(READ_BYTES, socket);
+        handshake.run(socket, point.is_dialer()).map_err(std::io::Error::other)
+    });
+    let transport = TransportTimeout::new(transport, PATIENCE).boxed();
 
     // Only members can connect, so broadcasts need no signatures. What they miss, digests bring, so
     // gossipsub need not repair anything, and a small mesh will do.
