@@ -41,6 +41,11 @@ impl Bag {
         Self(features)
     }
 
+    /// With a semicolon at its end in every language, so that one edit has one score.
+    pub fn statement(text: &[u8]) -> Self {
+        if text.ends_with(b";") { Self::bigrams(text) } else { Self::bigrams(&[text, b";"].concat()) }
+    }
+
     pub fn words(comment: &[u8]) -> Self {
         Self::of(words(comment))
     }
@@ -75,6 +80,11 @@ impl Bag {
     /// The share of the larger bag that both have.
     pub fn overlap(&self, other: &Self) -> f32 {
         ratio(self.shared(other), self.count().max(other.count()))
+    }
+
+    /// Whether one of the two has all that the other has.
+    pub fn is_part_or_whole(&self, other: &Self) -> bool {
+        self.shared(other) == self.count().min(other.count())
     }
 
     fn shared(&self, other: &Self) -> usize {

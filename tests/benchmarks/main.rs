@@ -1,6 +1,7 @@
 //! Times the release binary beside its yardsticks: `cargo bench --bench benchmarks -- changes REPOSITORY`.
 
 mod changes;
+mod edits;
 mod exec;
 mod faults;
 mod guest;
@@ -33,6 +34,13 @@ enum Benchmark {
         #[arg(long, default_value = "java")]
         extension: String,
     },
+    /// How many known edits of a repository's files give exactly their rows
+    Edits {
+        /// An absolute path
+        repository: PathBuf,
+        #[arg(long, default_value = "java")]
+        extension: String,
+    },
     /// Tiny tasks against xargs and HyperQueue; even and skewed tasks on ten nodes
     Exec {
         /// A Python that has the package `hyperqueue`
@@ -59,6 +67,7 @@ fn main() {
     let Arguments { benchmark, runs, .. } = Arguments::parse();
     match benchmark {
         Some(Benchmark::Changes { repository, extension }) => changes::run(&repository, &extension, runs),
+        Some(Benchmark::Edits { repository, extension }) => edits::run(&repository, &extension),
         Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
         Some(Benchmark::Million { items }) => exec::million(items),
         Some(Benchmark::Faults) => faults::run(runs),

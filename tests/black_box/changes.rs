@@ -76,11 +76,14 @@ fn a_bad_file_costs_only_itself() {
         .commit();
     machine.run(MINE).ends(0, &["3 skipped"]);
     let out = lab.result("out");
-    assert_eq!(out.select("changes", "path"), ["A.java", "A.java", "A.java", "Good.java"]);
+    assert_eq!(
+        out.select("changes", "path"),
+        ["A.java", "A.java", "A.java", "Broken.java", "Broken.java", "Good.java"]
+    );
     assert_eq!(
         out.select("problems", "path kind reason"),
         [
-            "Broken.java skipped syntax error (line 2 of the new version)",
+            "Broken.java skipped syntax error (line 2 of the new version): that item was compared only as text",
             "Deep.java skipped nested deeper than the limit of 2000 levels (line 1 of the new version)",
             "Huge.java skipped the file has 16777217 bytes, past the limit of 16777216",
         ]

@@ -4,6 +4,7 @@ mod aggregates;
 mod changes;
 mod cluster;
 mod corpora;
+mod edits;
 mod examples;
 mod exec;
 mod exec_cluster;

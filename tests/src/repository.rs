@@ -38,7 +38,7 @@ impl Repository {
     pub fn git(&self, line: &str) -> String {
         let output = self.command(line).output().unwrap();
         assert!(output.status.success(), "git {line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap().trim().into()
+        String::from_utf8_lossy(&output.stdout).trim().into()
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+pub use super::site::Site;
 use super::types::{ChangeType, Family, Significance};
 use crate::syntax::label::Label;
 
@@ -10,20 +11,6 @@ use crate::syntax::label::Label;
 pub struct Side<'a> {
     pub line: u32,
     pub text: &'a [u8],
-}
-
-/// A member or file that has changes.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Site {
-    /// The qualified name; for a file, its package.
-    pub name: Vec<u8>,
-    pub label: Label,
-    pub is_test: bool,
-    /// Declared public or protected, in either version.
-    pub exposed: bool,
-    pub is_case: bool,
-    /// Of the nearest test suite that it is or is in, the length of the name, with which its own starts.
-    pub suite: Option<usize>,
 }
 
 /// The node above what changed.
@@ -42,6 +29,8 @@ pub struct Change<'a> {
     pub label: Label,
     pub site: Rc<Site>,
     pub parent: Parent<'a>,
+    /// The line of a syntax error in what changed.
+    pub broken: Option<u32>,
 }
 
 impl Change<'_> {
@@ -71,6 +60,7 @@ impl<'a> Recorder<'a, '_> {
         new: Option<Side<'a>>,
     ) {
         let change_type = family.pick(old.is_some(), new.is_some());
-        self.changes.push(Change { new, old, change_type, label, site: self.site.clone(), parent });
+        let broken = new.or(old).filter(|_| label == Label::Unparsed).map(|side| side.line);
+        self.changes.push(Change { new, old, change_type, label, site: self.site.clone(), parent, broken });
     }
 }

@@ -5,16 +5,15 @@ use std::rc::Rc;
 use super::change::{Change, Parent, Recorder, Site};
 use super::entries::{Entry, Run, differing, surely_equal};
 use super::types::Family;
-use super::{declaration, renames, statements};
+use super::{declaration, renames, residue, statements};
 use crate::pairing::Pairing;
 use crate::similarity::{ALIKE_CODE, Bag, at_least};
 use crate::source::comments::same_words;
+use crate::source::header::extension_key;
 use crate::source::member::{Member, Sort};
-use crate::source::members::extension_key;
 use crate::source::outline::{Pieces, Place};
 use crate::syntax::SyntaxError;
 use crate::syntax::label::Label;
-use crate::syntax::language::Access;
 
 /// The changes from `old` to `new`, in the order of rows. A version is `None` if the file is absent.
 pub fn compare<'a>(
@@ -23,15 +22,16 @@ pub fn compare<'a>(
     new: Option<&'a [Place]>,
     is_test: bool,
 ) -> Result<Vec<Change<'a>>, SyntaxError> {
-    let name = pieces.package(new.or(old).unwrap_or_default()).to_vec();
-    let file =
-        Rc::new(Site { name, label: Label::File, is_test, exposed: false, is_case: false, suite: None });
+    let (file, versions) = (Site::file(pieces.package(new.or(old).unwrap_or_default()), is_test), [old, new]);
     let (old, new) = (old.map(Run::Places), new.map(Run::Places));
     let mut comparison = Comparison { pieces, changes: Vec::new() };
     comparison.scope(&file, old.as_slice(), new.as_slice(), old.is_none() || new.is_none())?;
     if comparison.changes.is_empty() && (old.is_none() || new.is_none()) {
         // A file of imports or comments alone still came or went.
         comparison.scope(&file, old.as_slice(), new.as_slice(), false)?;
+    }
+    if comparison.changes.is_empty() {
+        residue::note(pieces, versions.map(Option::unwrap_or_default), &file, &mut comparison.changes)?;
     }
     comparison.changes.sort_unstable();
     Ok(comparison.changes)
@@ -56,23 +56,38 @@ impl<'a> Comparison<'a> {
         }
         let (olds, news) = differing(self.pieces, old, new)?;
         let of_sort = |sort| {
-            let counts = move |entry: &Entry| {
-                let Member { sort: own, label, .. } = *entry.member;
-                own == sort
-                    && !(whole && (matches!(sort, Sort::Comment | Sort::Package) || label == Label::Import))
-            };
-            Pairing::new(olds.iter().copied().filter(counts), news.iter().copied().filter(counts))
+            use Sort::*;
+            let counts = !(whole && matches!(sort, Comment | Package | Directive | Wrapper));
+            let own = move |entry: &Entry| counts && entry.member.sort == sort;
+            Pairing::new(olds.iter().copied().filter(own), news.iter().copied().filter(own))
         };
-        let mut types = Pairing::new([], []);
+        let (mut types, mut broken) = (Pairing::new([], []), [Vec::new(), Vec::new()]);
         use Sort::*;
-        for sort in [Type, Function, Field, Initializer, Package, Directive, Comment] {
+        for sort in
+            [Unparsed, Type, Function, Field, Initializer, Package, Wrapper, Directive, Statement, Comment]
+        {
             let mut pairing = of_sort(sort);
+            if pairing.old.is_empty() && pairing.new.is_empty() {
+                continue;
+            }
             pairing.equal(|entry| (&entry.member.key, entry.member.fingerprint));
             // The fingerprint of a type with a scope covers only its head.
             pairing
                 .pairs
-                .retain(|(old, new)| old.member.scope.is_some() && !surely_equal(&old.inside, &new.inside));
+                .retain(|(old, new)| old.member.opening.is_some() && !surely_equal(&old.inside, &new.inside));
+            pairing.equal(|entry| (&entry.member.key, entry.member.body.is_some()));
             pairing.equal(|entry| &entry.member.key);
+            if sort == Unparsed {
+                broken = [&pairing.old, &pairing.new].map(|entries| entries.iter().flat_map(names).collect());
+            } else if broken.iter().any(|names| !names.is_empty()) {
+                // A member that does not parse on one side did not come or go.
+                broken.iter_mut().for_each(|names| names.sort_unstable());
+                let is_in = |side: usize, entry: &Entry| {
+                    names(entry).all(|it| broken[side].binary_search(&it).is_ok())
+                };
+                pairing.old.retain(|entry| !is_in(1, entry));
+                pairing.new.retain(|entry| !is_in(0, entry));
+            }
             renames::pair(self.pieces, sort, &mut pairing);
             for (old, new) in pairing.outcomes() {
                 self.member(site, old, new)?;
@@ -91,37 +106,29 @@ impl<'a> Comparison<'a> {
         new: Option<Entry<'a>>,
     ) -> Result<(), SyntaxError> {
         let Some(Entry { member, .. }) = new.or(old) else { return Ok(()) };
-        let family = match (member.sort, member.label) {
-            (_, Label::Module) => Family::UNCLASSIFIED,
-            (Sort::Type, _) => Family::CLASS,
-            (Sort::Function, _) => Family::FUNCTION,
-            (Sort::Field, _) => Family::FIELD,
-            (Sort::Comment, Label::Doc) => Family::DOC,
-            (Sort::Comment, _) => Family::COMMENT,
-            _ => Family::UNCLASSIFIED,
-        };
-        let site = match member.sort {
-            Sort::Package | Sort::Directive | Sort::Comment => outer.clone(),
-            _ => self.site(outer, old, new),
-        };
+        let (site, noted) = (Site::inside(outer, self.pieces.language(), old, new), self.changes.len());
         let mut recorder = Recorder { site: &site, changes: &mut self.changes };
         let same_name = old.zip(new).is_some_and(|(old, new)| {
-            let (old, new) = (&old.member.name, &new.member.name);
-            old == new || member.sort == Sort::Comment && same_words(old, new)
+            let (old, new) = (old.member, new.member);
+            old.name == new.name && old.owner == new.owner
+                || member.sort == Sort::Statement
+                || member.sort == Sort::Comment && same_words(&old.name, &new.name)
         });
+        let side = |entry: Entry<'a>| {
+            entry.side(if member.sort == Sort::Function { &entry.member.key } else { &entry.member.name })
+        };
         if !same_name {
-            let side = |entry: Entry<'a>| {
-                entry.side(if member.sort == Sort::Function { &entry.member.key } else { &entry.member.name })
-            };
             recorder.note_under(
                 Parent::Member(outer.clone()),
-                family,
+                family(member),
                 member.label,
                 old.map(side),
                 new.map(side),
             );
         }
         let (Some(old), Some(new)) = (old, new) else {
+            let broken = new.or(old).and_then(|entry| Some(entry.base + member.body.as_ref()?.broken?));
+            self.changes[noted].broken = self.changes[noted].broken.or(broken);
             if member.sort != Sort::Type {
                 return Ok(());
             }
@@ -132,9 +139,16 @@ impl<'a> Comparison<'a> {
                 true,
             );
         };
-        declaration::compare(self.pieces.language, old, new, &mut recorder);
-        let body = |entry: Entry<'a>| entry.member.body.as_ref().map(|body| (body, entry.base));
-        statements::compare(body(old), body(new), &mut recorder);
+        declaration::compare(self.pieces.language(), old, new, &mut recorder);
+        let [before, after] =
+            [old, new].map(|entry| entry.member.body.as_ref().map(|body| (body, entry.base)));
+        // The closures of a field count as little as a statement's do, when they come or go.
+        if before.and(after).is_some() || member.label != Label::Field {
+            statements::compare(before, after, member.sort == Sort::Statement, &mut recorder);
+        }
+        if recorder.changes.len() == noted && old.member.outline != new.member.outline {
+            recorder.note(Family::UNCLASSIFIED, member.label, Some(side(old)), Some(side(new)));
+        }
         self.scope(&site, &old.inside, &new.inside, false)
     }
 
@@ -168,14 +182,15 @@ impl<'a> Comparison<'a> {
             types.old.iter().chain(&types.new).map(|it| &it.member.name).collect();
         for (old, new) in pairing.outcomes() {
             let [olds, news] = [old, new].map(|group| group.map_or(&[][..], |group| &group.blocks));
-            let site = self.site(outer, olds.first().copied(), news.first().copied());
+            let site =
+                Site::inside(outer, self.pieces.language(), olds.first().copied(), news.first().copied());
             let mut recorder = Recorder { site: &site, changes: &mut self.changes };
             let mut blocks = Pairing::new(olds.iter().copied(), news.iter().copied());
             blocks.equal(|block| block.member.fingerprint);
             blocks.pairs.clear();
             blocks.rest();
             for &(old, new) in &blocks.pairs {
-                declaration::compare(self.pieces.language, old, new, &mut recorder);
+                declaration::compare(self.pieces.language(), old, new, &mut recorder);
             }
             let alone = old.xor(new);
             // As with `implements`, the interfaces of a new type are no changes of their own.
@@ -196,36 +211,29 @@ impl<'a> Comparison<'a> {
         }
         Ok(())
     }
+}
 
-    /// The site of a member, under its newest name.
-    fn site(&self, outer: &Site, old: Option<Entry>, new: Option<Entry>) -> Rc<Site> {
-        let language = self.pieces.language;
-        let mut versions = new.iter().chain(&old).map(|entry| entry.member);
-        let member = versions.clone().next().expect("a member is on some side");
-        let own = if member.sort == Sort::Initializer {
-            &[b"{", &member.key[..], b"}"].concat()
-        } else {
-            &member.key
-        };
-        let separator = if outer.name.is_empty() || own.is_empty() { "" } else { language.separator };
-        let marks =
-            || member.details(Label::Annotation).filter(|it| language.tests.is_test_annotation(&it.text));
-        let is_suite = member.sort == Sort::Type
-            && (language.tests.is_test_name(&member.name) || marks().next().is_some());
-        // A condition such as `cfg(test)` marks a helper as well as a case.
-        let is_marked = marks().any(|mark| !mark.text.starts_with(b"#[cfg"));
-        let is_case = member.label == Label::Method
-            && (is_marked || outer.suite.is_some() && member.name.starts_with(b"test"));
-        let name = [&outer.name, separator.as_bytes(), own].concat();
-        Rc::new(Site {
-            suite: is_suite.then_some(name.len()).or(outer.suite),
-            name,
-            label: member.label,
-            is_test: outer.is_test || is_suite || marks().next().is_some(),
-            exposed: versions.any(|member| declaration::access(language, member) >= Access::Protected),
-            is_case,
-        })
+fn family(member: &Member) -> Family {
+    match (member.sort, member.label) {
+        (Sort::Statement, _) => Family::TOP_LEVEL_STATEMENT,
+        (_, Label::Module | Label::Package) => Family::MODULE,
+        (_, Label::EnumConstant) => Family::ENUM_CONSTANT,
+        (Sort::Type, _) => Family::CLASS,
+        (Sort::Function, _) => Family::FUNCTION,
+        (Sort::Field, _) => Family::FIELD,
+        (Sort::Comment, Label::Doc) => Family::DOC,
+        (Sort::Comment, _) => Family::COMMENT,
+        (_, label) => Family::of_part(label),
     }
+}
+
+/// The words in a member's name. The name of one that does not parse is all its text.
+fn names<'a>(entry: &Entry<'a>) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    entry
+        .member
+        .name
+        .split(|byte| byte.is_ascii_punctuation() && *byte != b'_' || *byte == b' ')
+        .filter(|it| !it.is_empty())
 }
 
 /// The blocks that extend the type `name` in one way.

@@ -6,24 +6,33 @@ use super::types::{ChangeType, Family};
 use crate::pairing::{Pairing, in_order};
 use crate::similarity::{ALIKE_CODE, Bag, at_least};
 use crate::source::comments::same_words;
-use crate::source::member::{Detail, Member, Parameter, Sort};
+use crate::source::member::{Detail, Parameter, Sort};
 use crate::syntax::label::Label;
-use crate::syntax::language::{Access, Language};
-
-pub fn access(language: &Language, member: &Member) -> Access {
-    member.detail(Label::Access).map_or(language.default_access, |detail| language.access_of(&detail.text))
-}
+use crate::syntax::language::{Language, among};
 
 pub fn compare<'a>(language: &Language, old: Entry<'a>, new: Entry<'a>, recorder: &mut Recorder<'a, '_>) {
     let mut header = Header { language, old, new, recorder };
+    header.access();
     header.parameters();
-    let mut details = Pairing::new(&old.member.details, &new.member.details);
-    details.equal(|detail| (detail.label, &detail.text));
+    changed(&old.member.details, &new.member.details)
+        .outcomes()
+        .for_each(|(old, new)| header.detail(old, new));
+}
+
+/// The details that came, went or differ.
+fn changed<'a>(old: &'a [Detail], new: &'a [Detail]) -> Pairing<&'a Detail> {
+    let spelling = |detail: &'a Detail| (detail.label, &detail.text);
+    if old.iter().map(spelling).eq(new.iter().map(spelling)) {
+        return Pairing::new([], []);
+    }
+    let mut details = Pairing::new(old, new);
+    details.equal(spelling);
     details.pairs.clear();
-    // Of these a declaration has one at most.
+    // Of these, one that went and one that came are one that changed.
     let single = |detail: &Detail| {
         use Label::*;
-        matches!(detail.label, Doc | Access | Superclass | Type | Value).then_some(detail.label)
+        matches!(detail.label, Doc | Access | Keyword | Receiver | Superclass | Type | Value | Expression)
+            .then_some(detail.label)
     };
     details.equal_by(single, single);
     details.similar(
@@ -32,7 +41,7 @@ pub fn compare<'a>(language: &Language, old: Entry<'a>, new: Entry<'a>, recorder
             at_least(ALIKE_CODE, old.1.dice(&new.1)).filter(|_| old.0 == new.0 && old.0 != Label::Modifier)
         },
     );
-    details.outcomes().for_each(|(old, new)| header.detail(old, new));
+    details
 }
 
 struct Header<'a, 'b, 'c> {
@@ -43,6 +52,20 @@ struct Header<'a, 'b, 'c> {
 }
 
 impl<'a> Header<'a, '_, '_> {
+    /// It may follow from a modifier, a section or the name.
+    fn access(&mut self) {
+        let change_type = match self.old.member.access.cmp(&self.new.member.access) {
+            _ if !matches!(self.new.member.sort, Sort::Type | Sort::Function | Sort::Field) => return,
+            std::cmp::Ordering::Less => ChangeType::IncreasingAccessibilityChange,
+            std::cmp::Ordering::Greater => ChangeType::DecreasingAccessibilityChange,
+            std::cmp::Ordering::Equal => return,
+        };
+        let stated = [self.old, self.new].map(|entry| Some(side(entry, entry.member.detail(Label::Access)?)));
+        let named = || [self.old, self.new].map(|entry| Some(entry.side(&entry.member.name)));
+        let [old, new] = if stated == [None; 2] { named() } else { stated };
+        self.recorder.note(Family::only(change_type), Label::Access, old, new);
+    }
+
     fn detail(&mut self, mut old: Option<&'a Detail>, mut new: Option<&'a Detail>) {
         let Some(detail) = old.or(new) else { return };
         let member = self.new.member;
@@ -50,66 +73,74 @@ impl<'a> Header<'a, '_, '_> {
             (Label::Doc, _) if old.zip(new).is_some_and(|(old, new)| same_words(&old.text, &new.text)) => {
                 return;
             }
-            (Label::Doc, _) => Family::DOC,
-            (Label::Access, _) => {
-                match access(self.language, self.old.member).cmp(&access(self.language, member)) {
-                    std::cmp::Ordering::Less => Family::only(ChangeType::IncreasingAccessibilityChange),
-                    std::cmp::Ordering::Greater => Family::only(ChangeType::DecreasingAccessibilityChange),
-                    std::cmp::Ordering::Equal => Family::UNCLASSIFIED,
-                }
-            }
-            (Label::Modifier, _) => self.modifier(&detail.text),
-            (Label::Superclass, _) => Family::PARENT_CLASS,
-            (Label::SuperInterface, _) => Family::PARENT_INTERFACE,
+            (Label::Access, _) if self.old.member.access != member.access => return,
+            (Label::Modifier | Label::Keyword, _) => self.modifier(old, new),
             (Label::Type, Sort::Field) => Family::only(ChangeType::AttributeTypeChange),
+            (Label::Type, Sort::Type) => Family::only(ChangeType::TypeAliasChange),
             (Label::Type, Sort::Function) => {
-                let returns = |detail: &&Detail| detail.text != self.language.void.as_bytes();
-                if old.filter(returns).or(new.filter(returns)).is_none() {
-                    Family::UNCLASSIFIED
-                } else {
+                let returns = |detail: &&Detail| detail.text != self.language.words.void.as_bytes();
+                // Where types are optional, writing down that nothing is returned is a new type.
+                if old.filter(returns).or(new.filter(returns)).is_some() {
                     (old, new) = (old.filter(returns), new.filter(returns));
-                    Family::RETURN_TYPE
                 }
+                Family::RETURN_TYPE
             }
             // The renaming is the extended type's own change.
             (Label::Type, Sort::Extension) if self.old.member.name != member.name => return,
-            _ => Family::UNCLASSIFIED,
+            (label, _) => Family::of_part(label),
         };
-        let side =
-            |entry: Entry, detail: &'a Detail| Side { line: entry.base + detail.line, text: &detail.text };
-        let (old, new) = (old.map(|old| side(self.old, old)), new.map(|new| side(self.new, new)));
-        self.recorder.note(family, detail.label, old, new);
+        self.note(family, old, new);
     }
 
-    fn modifier(&self, word: &[u8]) -> Family {
+    fn note(&mut self, family: Family, old: Option<&'a Detail>, new: Option<&'a Detail>) {
+        let label = old.or(new).expect("a detail is on some side").label;
+        self.recorder.note(
+            family,
+            label,
+            old.map(|old| side(self.old, old)),
+            new.map(|new| side(self.new, new)),
+        );
+    }
+
+    fn modifier(&self, old: Option<&Detail>, new: Option<&Detail>) -> Family {
         use ChangeType::*;
-        let (opens, closes) = match self.new.member.sort {
-            Sort::Field => (AddingAttributeModifiability, RemovingAttributeModifiability),
-            Sort::Function => (AddingMethodOverridability, RemovingMethodOverridability),
-            Sort::Type => (AddingClassDerivability, RemovingClassDerivability),
-            _ => return Family::UNCLASSIFIED,
+        let words = &self.language.words;
+        let (closing, opens, closes) = match self.new.member.sort {
+            Sort::Field => (words.constant, AddingAttributeModifiability, RemovingAttributeModifiability),
+            Sort::Function => (words.closing, AddingMethodOverridability, RemovingMethodOverridability),
+            Sort::Type => (words.closing, AddingClassDerivability, RemovingClassDerivability),
+            _ => return Family::MODIFIER,
         };
-        let is = |known: Option<&str>| known.is_some_and(|known| known.as_bytes() == word);
-        if is(self.language.final_word) {
-            Family(closes, opens, UnclassifiedChange)
-        } else if is(self.language.mutable_word) {
-            Family(opens, closes, UnclassifiedChange)
-        } else {
-            Family::UNCLASSIFIED
+        let freedom = |word: Option<&Detail>| {
+            word.map_or(0, |word| {
+                i8::from(among(words.opening, &word.text)) - i8::from(among(closing, &word.text))
+            })
+        };
+        match freedom(old).cmp(&freedom(new)) {
+            std::cmp::Ordering::Less => Family::only(opens),
+            std::cmp::Ordering::Greater => Family::only(closes),
+            std::cmp::Ordering::Equal => Family::MODIFIER,
         }
     }
 
     fn parameters(&mut self) {
         let (olds, news) = (&self.old.member.parameters, &self.new.member.parameters);
-        let spelling = |it: &'a Parameter| (&it.name, &it.type_name, &it.extras);
-        if olds.iter().map(spelling).eq(news.iter().map(spelling)) {
+        let is_same = |(old, new): (&Parameter, &Parameter)| {
+            old.name == new.name
+                && old.type_name == new.type_name
+                && old.details.is_empty()
+                && new.details.is_empty()
+        };
+        if olds.len() == news.len() && olds.iter().zip(news).all(is_same) {
             return;
         }
         let mut pairing = Pairing::new(olds.iter().enumerate(), news.iter().enumerate());
         pairing.equal(|(_, it)| (&it.name, &it.type_name));
-        pairing.equal(|(_, it)| &it.name);
+        let named = |(_, it): (usize, &'a Parameter)| Some(&it.name).filter(|name| !name.is_empty());
+        pairing.equal_by(named, named);
         pairing.equal(|(position, it)| (position, &it.type_name));
-        pairing.equal(|(_, it)| &it.type_name);
+        let typed = |(_, it): (usize, &'a Parameter)| Some(&it.type_name).filter(|name| !name.is_empty());
+        pairing.equal_by(typed, typed);
         pairing.similar(|(_, it), _| Bag::bigrams(&it.name), |old, new| at_least(ALIKE_CODE, old.dice(new)));
         pairing.pairs.sort_by_key(|(_, (position, _))| *position);
         let stayed = in_order(&pairing.pairs.iter().map(|((position, _), _)| *position).collect::<Vec<_>>());
@@ -125,7 +156,7 @@ impl<'a> Header<'a, '_, '_> {
             let (Some(old), Some(new)) = (old, new) else {
                 let change_type =
                     if old.is_some() { ChangeType::ParameterDelete } else { ChangeType::ParameterInsert };
-                note(change_type, |it| &it.name);
+                note(change_type, |it| if it.name.is_empty() { &it.type_name } else { &it.name });
                 continue;
             };
             if old.name != new.name {
@@ -134,12 +165,17 @@ impl<'a> Header<'a, '_, '_> {
             if old.type_name != new.type_name {
                 note(ChangeType::ParameterTypeChange, |it| &it.type_name);
             }
-            if old.extras != new.extras {
-                note(ChangeType::UnclassifiedChange, |it| it.extras.trim_ascii_end());
-            }
+
             if !stayed[index] {
                 note(ChangeType::ParameterOrderingChange, |it| &it.name);
             }
+            for (old, new) in changed(&old.details, &new.details).outcomes() {
+                self.note(old.or(new).map_or(Family::UNCLASSIFIED, |it| Family::of_part(it.label)), old, new);
+            }
         }
     }
+}
+
+fn side<'a>(entry: Entry, detail: &'a Detail) -> Side<'a> {
+    Side { line: entry.base + detail.line, text: &detail.text }
 }

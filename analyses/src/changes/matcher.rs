@@ -10,6 +10,7 @@ use crate::bytes::HASHER;
 use crate::pairing::Pairing;
 use crate::similarity::{ALIKE_CODE, ALIKE_WORDS, Bag, at_least};
 use crate::source::body::Body;
+use crate::syntax::label::Label;
 
 /// Inner nodes whose values differ must share this much of their leaves.
 const SAME_CONTENT: f32 = 0.8;
@@ -37,7 +38,8 @@ impl<'a> Half<'a> {
     fn new(body: &'a Body) -> Self {
         let mut hashes = vec![0; body.nodes.len()];
         for index in (0..hashes.len()).rev() {
-            let own = HASHER.hash_one((body.nodes[index].label, body.value(index)));
+            let own =
+                HASHER.hash_one((body.head(index), body.nodes[index].nested.as_ref().map(|it| it.hash)));
             hashes[index] =
                 body.children(index).fold(own, |hash, child| HASHER.hash_one((hash, hashes[child])));
         }
@@ -154,15 +156,27 @@ impl<'a> Matching<'a> {
         pairing.equal_by(|old| Some(self.old.hashes[old]), |new| Some(self.new.hashes[new]));
         pairing.similar(
             |index, is_new| {
-                let (label, value) = self.half(is_new).body.head(index);
-                (label, if label.is_comment() { Bag::words(value) } else { Bag::bigrams(value) })
+                let body = self.half(is_new).body;
+                let (label, value) = body.head(index);
+                (
+                    label,
+                    if label.is_comment() {
+                        Bag::words(value)
+                    } else {
+                        Bag::statement(&body.full_text(index..index + 1))
+                    },
+                )
             },
             |(label, old), (other, new)| match label {
                 _ if label.is_comment() && other.is_comment() => at_least(ALIKE_WORDS, old.overlap(new)),
-                _ if label == other => at_least(ALIKE_CODE, old.dice(new)),
+                _ if label == other || [label, other].contains(&&Label::Unparsed) => {
+                    at_least(ALIKE_CODE, old.dice(new))
+                }
                 _ => None,
             },
         );
+        // What is left with equal text has closures that changed much.
+        pairing.equal_by(|old| Some(self.old.body.head(old)), |new| Some(self.new.body.head(new)));
         pairing.pairs.into_iter().for_each(|(old, new)| self.join(old, new));
     }
 
@@ -209,6 +223,9 @@ impl<'a> Matching<'a> {
                 self.new.body.children(new).filter(|&child| free(&self.new, child)),
             );
             pairing.equal_by(|old| Some(self.old.body.head(old)), |new| Some(self.new.body.head(new)));
+            let closure =
+                |half: &Half, index: usize| (half.body.nodes[index].label == Label::Closure).then_some(());
+            pairing.equal_by(|old| closure(&self.old, old), |new| closure(&self.new, new));
             pairing.pairs.into_iter().for_each(|(old, new)| self.join(old, new));
         }
     }

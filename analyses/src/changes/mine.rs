@@ -7,12 +7,12 @@ use foldhash::HashMap;
 use super::change::Change;
 use super::compare::compare;
 use super::plan::Versions;
-use super::{facts, rows};
+use super::{Options, facts, rows};
 use crate::aggregates::{write_facts, write_roster};
 use crate::git::{FileChange, ObjectId, Objects, Unreadable};
 use crate::output::{Problem, Sink};
-use crate::source::outline::{Outline, Pieces};
-use crate::syntax::SyntaxError;
+use crate::source::outline::{Outline, Pieces, Place};
+use crate::syntax::{Cause, SyntaxError};
 use crate::task::Context;
 use crate::{Error, LanguageId, Result};
 
@@ -21,7 +21,12 @@ const KNOWN_BYTES: usize = 8 << 20;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
-pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &mut Sink) -> Result<()> {
+pub fn mine(
+    context: &Context,
+    options: &Options,
+    pieces: &mut HashMap<LanguageId, Pieces>,
+    sink: &mut Sink,
+) -> Result<()> {
     let objects = context.objects()?;
     for versions in context.parts::<Versions>() {
         let Versions { commits, files, roster } = versions?;
@@ -29,11 +34,18 @@ pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &
         for files in files.chunk_by(|a, b| a.1.file_name() == b.1.file_name()) {
             let id = LanguageId::of_path(&files[0].1.path).ok_or(Error::damaged("a file has no language"))?;
             let pieces = pieces.entry(id).or_insert_with(|| Pieces::new(id.language()));
-            let mut miner = Miner { objects, pieces, outlines: HashMap::default(), places: 0 };
+            let mut miner = Miner {
+                objects,
+                id,
+                languages: &options.languages,
+                pieces,
+                versions: HashMap::default(),
+                places: 0,
+            };
             for (commit, file) in files {
                 let commit = commits.get(*commit).ok_or(Error::damaged("a file has no commit"))?;
                 if sink.enter(commit.id, &file.path) {
-                    let mut write = |changes: &[Change]| {
+                    let mut write = |language: &str, changes: &[Change]| {
                         write_facts(
                             &context.task.project,
                             commit.id,
@@ -41,7 +53,7 @@ pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &
                             sink,
                         );
                         if sink.keeps(&rows::CHANGES) {
-                            rows::write(&context.task.project, commit, file, id, changes, sink);
+                            rows::write(&context.task.project, commit, file, language, changes, sink);
                         }
                     };
                     if let Err(problem) = miner.file(file, &mut write) {
@@ -58,54 +70,101 @@ pub fn mine(context: &Context, pieces: &mut HashMap<LanguageId, Pieces>, sink: &
 /// Knows the versions of one file that it has seen.
 struct Miner<'a> {
     objects: &'a Objects,
+    id: LanguageId,
+    /// Those that are wanted.
+    languages: &'a [String],
     pieces: &'a mut Pieces,
-    outlines: HashMap<ObjectId, Result<Outline, SyntaxError>>,
+    versions: HashMap<ObjectId, Version>,
     /// In all outlines.
     places: usize,
 }
 
+struct Version {
+    language: &'static str,
+    outline: Result<Outline, SyntaxError>,
+    is_lfs_pointer: bool,
+}
+
 impl Miner<'_> {
-    fn file(&mut self, file: &FileChange, found: &mut dyn FnMut(&[Change])) -> Result<(), Problem<'static>> {
-        if self.pieces.bytes() + self.places * size_of::<crate::source::outline::Place>() > KNOWN_BYTES {
+    /// `found` gets the language and the changes. With a syntax error in a member, it still gets the others.
+    fn file(
+        &mut self,
+        file: &FileChange,
+        found: &mut dyn FnMut(&str, &[Change]),
+    ) -> Result<(), Problem<'static>> {
+        if self.pieces.bytes() + self.places * size_of::<Place>() > KNOWN_BYTES {
             self.pieces.clear();
-            self.outlines.clear();
+            self.versions.clear();
             self.places = 0;
         }
-        let is_test = self.pieces.language.tests.is_test_path(&file.path);
-        for id in [file.new, file.old].into_iter().flatten() {
-            if !self.outlines.contains_key(&id) {
-                let outline = read(self.objects, id, |text| self.pieces.outline(text))?;
-                self.places += outline.as_ref().map_or(0, Vec::len);
-                self.outlines.insert(id, outline);
-            }
-        }
-        let outline = |id: Option<ObjectId>| id.map(|id| self.outlines[&id].as_deref()).transpose();
-        if let (Ok(old), Ok(new)) = (outline(file.old), outline(file.new))
-            && let Ok(changes) = compare(self.pieces, old, new, is_test)
-        {
-            found(&changes);
+        [file.new, file.old].into_iter().flatten().try_for_each(|id| self.load(id))?;
+        let [old, new] = [file.old, file.new].map(|id| id.map(|id| &self.versions[&id]));
+        let language = new.or(old).map_or("", |version| version.language);
+        if !self.languages.iter().any(|wanted| wanted == language) {
             return Ok(());
         }
+        let is_test = self.pieces.language().tests.is_test_path(&file.path);
+        let [old, new] = [(old, "old"), (new, "new")]
+            .map(|(version, which)| version.map(|it| it.outline(which)).transpose());
+        let changes =
+            compare(self.pieces, old?, new?, is_test).map_err(|error| Problem::skipped(error.cause))?;
+        let Some(problem) = syntax_error(&changes) else {
+            found(language, &changes);
+            return Ok(());
+        };
 
         // The file may have been cut in a wrong place, so only the whole can tell if it is bad.
-        let mut whole = |id: Option<ObjectId>, version| {
-            let Some(id) = id else { return Ok(None) };
-            if read(self.objects, id, |text| text.starts_with(LFS_POINTER))? {
-                return Err(Problem::skipped("it is a Git LFS pointer, and the file is not in git"));
+        let mut whole = |id: Option<ObjectId>| match id {
+            Some(id) => {
+                read(self.objects, id, |text| self.pieces.outline_whole(text)).ok().flatten().map(Some)
             }
-            read(self.objects, id, |text| self.pieces.outline_whole(text))?.map(Some).map_err(|error| {
-                Problem::skipped(format!(
-                    "{} (line {} of the {version} version)",
-                    error.cause,
-                    error.line + 1
-                ))
-            })
+            None => Some(None),
         };
-        let (new, old) = (whole(file.new, "new")?, whole(file.old, "old")?);
-        let changes = compare(self.pieces, old.as_deref(), new.as_deref(), is_test);
-        found(&changes.map_err(|error| Problem::skipped(error.cause))?);
+        let wholes = whole(file.new).and_then(|new| Some([whole(file.old)?, new]));
+        let cut = [file.old, file.new].map(|id| self.versions[&id?].outline.as_deref().ok());
+        let [old, new] = wholes.as_ref().map_or(cut, |wholes| wholes.each_ref().map(Option::as_deref));
+        found(
+            language,
+            &compare(self.pieces, old, new, is_test).map_err(|error| Problem::skipped(error.cause))?,
+        );
+        wholes.map(drop).ok_or(problem)
+    }
+
+    fn load(&mut self, id: ObjectId) -> Result<(), Unreadable> {
+        if !self.versions.contains_key(&id) {
+            let version = read(self.objects, id, |text| Version {
+                language: self.id.name_for(text),
+                outline: self.pieces.outline(text),
+                is_lfs_pointer: text.starts_with(LFS_POINTER),
+            })?;
+            self.places += version.outline.as_ref().map_or(0, Vec::len);
+            self.versions.insert(id, version);
+        }
         Ok(())
     }
+}
+
+impl Version {
+    fn outline(&self, which: &str) -> Result<&[Place], Problem<'static>> {
+        if self.is_lfs_pointer {
+            return Err(Problem::skipped("it is a Git LFS pointer, and the file is not in git"));
+        }
+        self.outline.as_deref().map_err(|error| Problem::skipped(place(error.cause, error.line, which)))
+    }
+}
+
+/// The first item that changed and does not parse.
+fn syntax_error(changes: &[Change]) -> Option<Problem<'static>> {
+    let (change, line) = changes.iter().find_map(|change| Some((change, change.broken?)))?;
+    let which = if change.new.is_some() { "new" } else { "old" };
+    Some(Problem::skipped(format!(
+        "{}: that item was compared only as text",
+        place(Cause::Grammar, line, which)
+    )))
+}
+
+fn place(cause: Cause, line: u32, which: &str) -> String {
+    format!("{cause} (line {} of the {which} version)", line + 1)
 }
 
 /// Text without a byte order mark is taken as it is, so that Latin-1 loses nothing.

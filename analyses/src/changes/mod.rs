@@ -12,7 +12,9 @@ mod matcher;
 mod mine;
 mod plan;
 mod renames;
+mod residue;
 mod rows;
+mod site;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -104,7 +106,7 @@ impl Analysis for Changes {
             0 => plan::list_commits(context, &self.options, sink),
             1 => plan::find_files(context, &self.options, sink),
             2 => plan::cut_tasks(context, sink),
-            _ => mine::mine(context, &mut self.pieces, sink),
+            _ => mine::mine(context, &self.options, &mut self.pieces, sink),
         }
     }
 }

@@ -84,10 +84,8 @@ fn list(objects: &Objects, commit: &Commit, people: &[Mailmap]) -> Result<Listed
 }
 
 pub fn find_files(context: &Context, options: &Options, sink: &mut Sink) -> Result<()> {
-    let (languages, globs): (Vec<_>, _) =
-        (options.languages.iter().filter_map(|name| LanguageId::named(name)).collect(), options.globs()?);
-    let objects = context.objects()?;
-    let wanted = |name: &[u8]| LanguageId::of_path(name).is_some_and(|id| languages.contains(&id));
+    let (objects, globs) = (context.objects()?, options.globs()?);
+    let wanted = |name: &[u8]| LanguageId::of_path(name).is_some_and(|id| id.may_be(&options.languages));
     let mut versions = Versions::default();
     for steps in context.parts::<Vec<(Listed, Step)>>() {
         // Packs keep the newest tree whole, and older ones as deltas from it.
@@ -98,7 +96,7 @@ pub fn find_files(context: &Context, options: &Options, sink: &mut Sink) -> Resu
             }
             let mut unreadable = |path: &[u8], cause| sink.problem(Problem::from(cause).at(commit.id, path));
             let mut files = changed_files(objects, (old_tree, new_tree), &wanted, &mut unreadable);
-            join_renames(objects, &mut files, LanguageId::of_path);
+            join_renames(objects, &mut files, |path| LanguageId::of_path(path).map(LanguageId::family));
             files.retain(|file| file.old != file.new && globs.matches(&file.path));
             if !files.is_empty() {
                 versions.files.extend(files.into_iter().map(|file| (versions.commits.len(), file)));

@@ -3,6 +3,7 @@
 use super::entries::{Entry, differing};
 use crate::pairing::Pairing;
 use crate::similarity::{ALIKE_CODE, ALIKE_NAMES, ALIKE_WORDS, Bag, at_least, levenshtein};
+use crate::source::body::Body;
 use crate::source::member::{Member, Sort};
 use crate::source::outline::Pieces;
 use crate::syntax::label::Label;
@@ -40,15 +41,32 @@ pub fn pair<'a>(pieces: &'a Pieces, sort: Sort, pairing: &mut Pairing<Entry<'a>>
                 _ => None,
             },
         ),
-        // An import that is replaced by another is two changes.
+        // An import that is replaced by another is two changes; one that gains or loses names is one.
         Sort::Directive => pairing.similar(
-            |entry, _| {
-                Some(entry.member).filter(|it| it.label != Label::Import).map(|it| Bag::bigrams(&it.name))
+            |Entry { member, .. }, _| match member.label {
+                Label::Import => (
+                    member.label,
+                    Bag::of(member.name.split(|byte| b" ,;(){}".contains(byte)).filter(|it| !it.is_empty())),
+                ),
+                label => (label, Bag::bigrams(&member.name)),
             },
-            |old, new| at_least(ALIKE_CODE, old.as_ref()?.dice(new.as_ref()?)),
+            |(label, old), (other, new)| match label {
+                _ if label != other => None,
+                Label::Import => old.is_part_or_whole(new).then(|| old.dice(new)),
+                _ => at_least(ALIKE_CODE, old.dice(new)),
+            },
         ),
+        Sort::Statement => pairing.similar(
+            |Entry { member, .. }, _| (member.label, member.body.as_ref().map(all_text)),
+            |old, new| at_least(ALIKE_CODE, old.1.as_ref()?.dice(new.1.as_ref()?)).filter(|_| old.0 == new.0),
+        ),
+        Sort::Wrapper | Sort::Unparsed => pairing.rest(),
         Sort::Package | Sort::Initializer | Sort::Extension => {}
     }
+}
+
+fn all_text(body: &Body) -> Bag {
+    Bag::statement(&body.full_text(0..body.nodes.len()))
 }
 
 struct Function<'a> {
@@ -58,20 +76,18 @@ struct Function<'a> {
     body: Option<Bag>,
 }
 
-fn functions(pairing: &mut Pairing<Entry>) {
+fn functions<'a>(pairing: &mut Pairing<Entry<'a>>) {
     pairing.similar(
         |Entry { member, .. }, _| Function {
             member,
             key: Bag::bigrams(&member.key),
             name: Bag::bigrams(&member.name),
-            body: member
-                .body
-                .as_ref()
-                .filter(|body| !body.text.is_empty())
-                .map(|body| Bag::bigrams(&body.text)),
+            body: member.body.as_ref().filter(|body| !body.text.is_empty()).map(all_text),
         },
         |old, new| {
-            if old.member.label != new.member.label {
+            if old.member.label != new.member.label
+                || old.member.owner != new.member.owner && old.member.name != new.member.name
+            {
                 return None;
             }
             let keys = old.key.dice(&new.key);
@@ -86,9 +102,9 @@ fn functions(pairing: &mut Pairing<Entry>) {
                 return (old.name.dice(&new.name) >= ALIKE_CODE || bodies >= ALIKE_CODE)
                     .then_some(keys + bodies);
             }
-            let (before, after) =
-                (&old.member.key[old.member.name.len()..], &new.member.key[new.member.name.len()..]);
-            (before == after)
+            let types = |function: &Function<'a>| function.member.parameters.iter().map(|it| &it.type_name);
+            types(old)
+                .eq(types(new))
                 .then(bodies)
                 .and_then(|bodies| at_least(SAME_BODY, bodies))
                 .map(|bodies| keys + bodies)
@@ -103,16 +119,18 @@ fn functions(pairing: &mut Pairing<Entry>) {
     if !pairing.is_settled() {
         let (olds, news) = (sole(&pairing.old), sole(&pairing.new));
         pairing.equal_by(
-            |old| (olds[&old.member.name] == 1).then_some(&old.member.name),
-            |new| (news[&new.member.name] == 1).then_some(&new.member.name),
+            |old| (olds[&old.member.name] == 1).then_some((&old.member.owner, &old.member.name)),
+            |new| (news[&new.member.name] == 1).then_some((&new.member.owner, &new.member.name)),
         );
     }
 }
 
 /// A field as it is declared, with its modifiers and its value.
 fn declaration(field: &Member) -> Vec<u8> {
-    let head =
-        field.details.iter().filter(|it| matches!(it.label, Label::Access | Label::Modifier | Label::Type));
+    let head = field
+        .details
+        .iter()
+        .filter(|it| matches!(it.label, Label::Access | Label::Keyword | Label::Modifier | Label::Type));
     let mut parts: Vec<&[u8]> = head.map(|detail| &detail.text[..]).collect();
     parts.push(&field.name);
     parts.extend(field.details(Label::Value).flat_map(|value| [b"=", &value.text[..]]));

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use super::change::{Change, Parent, Side};
-use crate::LanguageId;
 use crate::git::{Commit, FileChange};
 use crate::output::Sink;
 use crate::table::{Cell, Table, Type};
@@ -42,7 +41,7 @@ pub fn write(
     project: &str,
     commit: &Commit,
     file: &FileChange,
-    language: LanguageId,
+    language: &str,
     changes: &[Change],
     sink: &mut Sink,
 ) {
@@ -66,7 +65,7 @@ pub fn write(
             Cell::Text(&path),
             old_path.as_deref().into(),
             file.status().into(),
-            language.name().into(),
+            language.into(),
             change.site.is_test.into(),
             Cell::Text(&member),
             change.change_type.name().into(),

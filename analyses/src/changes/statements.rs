@@ -17,10 +17,16 @@ const ALTERNATIVE: Family = Family(
     ChangeType::UnclassifiedChange,
 );
 
-pub fn compare<'a>(old: Option<Placed<'a>>, new: Option<Placed<'a>>, recorder: &mut Recorder<'a, '_>) {
-    let mut script = Script { old, new, recorder };
+/// If `is_top_level`, the bodies are those of a statement outside all functions.
+pub fn compare<'a>(
+    old: Option<Placed<'a>>,
+    new: Option<Placed<'a>>,
+    is_top_level: bool,
+    recorder: &mut Recorder<'a, '_>,
+) {
+    let mut script = Script { old, new, is_top_level, recorder };
     match (old, new) {
-        (Some((old, _)), Some((new, _))) if old.same_as(new) => {}
+        (Some((old, _)), Some((new, _))) if old.hash == new.hash => {}
         (Some((old, _)), Some((new, _))) => script.edits(&Matching::new(old, new)),
         // An abstract function got a body, or the reverse.
         (Some((body, _)), None) => (1..body.nodes.len()).for_each(|index| script.alone(Some(index), None)),
@@ -32,6 +38,7 @@ pub fn compare<'a>(old: Option<Placed<'a>>, new: Option<Placed<'a>>, recorder: &
 struct Script<'a, 'b, 'c> {
     old: Option<Placed<'a>>,
     new: Option<Placed<'a>>,
+    is_top_level: bool,
     recorder: &'c mut Recorder<'a, 'b>,
 }
 
@@ -50,14 +57,22 @@ impl<'a> Script<'a, '_, '_> {
                     self.moved(old, new, child);
                 }
             }
-            let ((_, before), (label, after)) = (old.body.head(partner), new.body.head(index));
-            if before != after && !(label.is_comment() && same_words(before, after)) {
-                let family = match label {
-                    _ if label.is_comment() => Family::COMMENT,
-                    _ if label.has_condition() => Family::only(ChangeType::ConditionExpressionChange),
-                    _ => Family::STATEMENT,
-                };
-                self.note(family, Some(partner), Some(index));
+            let ((was, before), (label, after)) = (old.body.head(partner), new.body.head(index));
+            let is_broken = was != label && [was, label].contains(&Label::Unparsed);
+            if (before != after || is_broken) && !(label.is_comment() && same_words(before, after)) {
+                let family =
+                    label.has_condition().then_some(Family::only(ChangeType::ConditionExpressionChange));
+                if let Some(family) = family.or(self.family(new.body, index)) {
+                    self.note(family, Some(partner), Some(index));
+                }
+            }
+            let nested = |((body, base), index): (Placed<'a>, usize)| {
+                Some((body.nodes[index].nested.as_deref()?, base))
+            };
+            if let [old @ Some(_), new @ Some(_)] =
+                [self.old.zip(Some(partner)), self.new.zip(Some(index))].map(|it| it.and_then(nested))
+            {
+                compare(old, new, false, self.recorder);
             }
             if new.partners[new.parent(index)] != Some(old.parent(partner)) {
                 self.moved(old, new, index);
@@ -68,19 +83,28 @@ impl<'a> Script<'a, '_, '_> {
     /// Notes a node that only one version has.
     fn alone(&mut self, old: Option<usize>, new: Option<usize>) {
         let (body, index) = self.main(old, new);
-        match body.nodes[index].label {
-            Label::Else => self.note(ALTERNATIVE, old, new),
-            label if label.is_slot() => {}
-            label if label.is_comment() => self.note(Family::COMMENT, old, new),
-            _ => self.note(Family::STATEMENT, old, new),
+        if let Some(family) = self.family(body, index) {
+            self.note(family, old, new);
         }
+    }
+
+    /// None for a node that only holds others.
+    fn family(&self, body: &Body, index: usize) -> Option<Family> {
+        Some(match body.nodes[index].label {
+            Label::Else => ALTERNATIVE,
+            label if label.is_slot() || label == Label::Closure => return None,
+            label if label.is_comment() => Family::COMMENT,
+            Label::Directive => Family::DIRECTIVE,
+            _ if self.is_top_level && body.nodes[index].parent == 0 => Family::TOP_LEVEL_STATEMENT,
+            _ => Family::STATEMENT,
+        })
     }
 
     fn moved(&mut self, old: &Half, new: &Half, index: usize) {
         let Some(partner) = new.partners[index] else { return };
         let (from, to) = (old.parent(partner), new.parent(index));
         let change_type = match new.body.nodes[index].label {
-            label if label.is_slot() => return,
+            label if label.is_slot() || label == Label::Closure => return,
             label if label.is_comment() => ChangeType::CommentMove,
             _ if new.partners[to] == Some(from) || old.body.context(from) == new.body.context(to) => {
                 ChangeType::StatementOrderingChange
@@ -106,8 +130,13 @@ impl<'a> Script<'a, '_, '_> {
             0 => Parent::Member(self.recorder.site.clone()),
             parent => Parent::Statement(body.nodes[parent].label, body.context(parent).1),
         };
+        let broken = self
+            .new
+            .zip(new)
+            .map(|((body, _), index)| body.nodes[index].label)
+            .filter(|&it| it == Label::Unparsed);
         let (old, new) = (self.old.zip(old).map(side), self.new.zip(new).map(side));
-        self.recorder.note_under(parent, family, body.nodes[index].label, old, new);
+        self.recorder.note_under(parent, family, broken.unwrap_or(body.nodes[index].label), old, new);
     }
 }
 

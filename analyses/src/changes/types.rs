@@ -1,4 +1,8 @@
-//! The 48 change types of Fluri and Gall's taxonomy, and how much each matters.
+//! The 48 change types of Fluri and Gall's taxonomy, then those that extend it, and how much each matters.
+
+use ChangeType::*;
+
+use crate::syntax::label::Label;
 
 named_enum! {
     pub enum ChangeType {
@@ -50,6 +54,39 @@ named_enum! {
         StatementParentChange = "STATEMENT_PARENT_CHANGE",
         StatementUpdate = "STATEMENT_UPDATE",
         UnclassifiedChange = "UNCLASSIFIED_CHANGE",
+
+        AnnotationDelete = "EXT_ANNOTATION_DELETE",
+        AnnotationInsert = "EXT_ANNOTATION_INSERT",
+        AnnotationUpdate = "EXT_ANNOTATION_UPDATE",
+        DirectiveDelete = "EXT_DIRECTIVE_DELETE",
+        DirectiveInsert = "EXT_DIRECTIVE_INSERT",
+        DirectiveUpdate = "EXT_DIRECTIVE_UPDATE",
+        EnumConstantDelete = "EXT_ENUM_CONSTANT_DELETE",
+        EnumConstantInsert = "EXT_ENUM_CONSTANT_INSERT",
+        EnumConstantRenaming = "EXT_ENUM_CONSTANT_RENAMING",
+        ImportDelete = "EXT_IMPORT_DELETE",
+        ImportInsert = "EXT_IMPORT_INSERT",
+        ImportUpdate = "EXT_IMPORT_UPDATE",
+        InitializerDelete = "EXT_INITIALIZER_DELETE",
+        InitializerInsert = "EXT_INITIALIZER_INSERT",
+        InitializerUpdate = "EXT_INITIALIZER_UPDATE",
+        MemberOrderingChange = "EXT_MEMBER_ORDERING_CHANGE",
+        ModifierDelete = "EXT_MODIFIER_DELETE",
+        ModifierInsert = "EXT_MODIFIER_INSERT",
+        ModifierUpdate = "EXT_MODIFIER_UPDATE",
+        ModuleDelete = "EXT_MODULE_DELETE",
+        ModuleInsert = "EXT_MODULE_INSERT",
+        ModuleRenaming = "EXT_MODULE_RENAMING",
+        ThrowsDelete = "EXT_THROWS_DELETE",
+        ThrowsInsert = "EXT_THROWS_INSERT",
+        ThrowsUpdate = "EXT_THROWS_UPDATE",
+        TopLevelStatementDelete = "EXT_TOP_LEVEL_STATEMENT_DELETE",
+        TopLevelStatementInsert = "EXT_TOP_LEVEL_STATEMENT_INSERT",
+        TopLevelStatementUpdate = "EXT_TOP_LEVEL_STATEMENT_UPDATE",
+        TypeAliasChange = "EXT_TYPE_ALIAS_CHANGE",
+        TypeParameterDelete = "EXT_TYPE_PARAMETER_DELETE",
+        TypeParameterInsert = "EXT_TYPE_PARAMETER_INSERT",
+        TypeParameterUpdate = "EXT_TYPE_PARAMETER_UPDATE",
     }
 }
 
@@ -66,10 +103,10 @@ named_enum! {
 impl ChangeType {
     /// `exposed` says whether the member is declared public or protected.
     pub fn significance(self, exposed: bool) -> Significance {
-        use ChangeType::*;
         match self {
             CommentDelete | CommentInsert | CommentMove | CommentUpdate | DocDelete | DocInsert
-            | DocUpdate | UnclassifiedChange => Significance::None,
+            | DocUpdate | UnclassifiedChange | ImportInsert | ImportDelete | ImportUpdate
+            | MemberOrderingChange => Significance::None,
             AdditionalClass
             | AdditionalFunctionality
             | AdditionalObjectState
@@ -78,15 +115,32 @@ impl ChangeType {
             | AddingMethodOverridability
             | StatementInsert
             | StatementUpdate
-            | StatementOrderingChange => Significance::Low,
+            | StatementOrderingChange
+            | AnnotationInsert
+            | AnnotationDelete
+            | AnnotationUpdate
+            | DirectiveInsert
+            | DirectiveDelete
+            | DirectiveUpdate
+            | EnumConstantInsert
+            | InitializerInsert
+            | InitializerUpdate
+            | ModuleInsert
+            | TopLevelStatementInsert
+            | TopLevelStatementUpdate => Significance::Low,
             IncreasingAccessibilityChange
             | ParameterRenaming
             | StatementDelete
             | ConditionExpressionChange
             | StatementParentChange
             | AlternativePartInsert
-            | AlternativePartDelete => Significance::Medium,
-            ClassRenaming | MethodRenaming | AttributeRenaming => {
+            | AlternativePartDelete
+            | InitializerDelete
+            | ModifierInsert
+            | ModifierDelete
+            | ModifierUpdate
+            | TopLevelStatementDelete => Significance::Medium,
+            ClassRenaming | MethodRenaming | AttributeRenaming | EnumConstantRenaming | ModuleRenaming => {
                 if exposed {
                     Significance::High
                 } else {
@@ -105,7 +159,16 @@ impl ChangeType {
             | ParameterOrderingChange
             | ReturnTypeInsert
             | ReturnTypeDelete
-            | ReturnTypeChange => {
+            | ReturnTypeChange
+            | EnumConstantDelete
+            | ModuleDelete
+            | ThrowsInsert
+            | ThrowsDelete
+            | ThrowsUpdate
+            | TypeAliasChange
+            | TypeParameterInsert
+            | TypeParameterDelete
+            | TypeParameterUpdate => {
                 if exposed {
                     Significance::Crucial
                 } else {
@@ -129,36 +192,48 @@ impl ChangeType {
 pub struct Family(pub ChangeType, pub ChangeType, pub ChangeType);
 
 impl Family {
-    pub const CLASS: Self =
-        Self(ChangeType::AdditionalClass, ChangeType::RemovedClass, ChangeType::ClassRenaming);
-    pub const FUNCTION: Self = Self(
-        ChangeType::AdditionalFunctionality,
-        ChangeType::RemovedFunctionality,
-        ChangeType::MethodRenaming,
-    );
-    pub const FIELD: Self = Self(
-        ChangeType::AdditionalObjectState,
-        ChangeType::RemovedObjectState,
-        ChangeType::AttributeRenaming,
-    );
-    pub const COMMENT: Self =
-        Self(ChangeType::CommentInsert, ChangeType::CommentDelete, ChangeType::CommentUpdate);
-    pub const DOC: Self = Self(ChangeType::DocInsert, ChangeType::DocDelete, ChangeType::DocUpdate);
-    pub const PARENT_CLASS: Self =
-        Self(ChangeType::ParentClassInsert, ChangeType::ParentClassDelete, ChangeType::ParentClassChange);
-    pub const PARENT_INTERFACE: Self = Self(
-        ChangeType::ParentInterfaceInsert,
-        ChangeType::ParentInterfaceDelete,
-        ChangeType::ParentInterfaceChange,
-    );
-    pub const RETURN_TYPE: Self =
-        Self(ChangeType::ReturnTypeInsert, ChangeType::ReturnTypeDelete, ChangeType::ReturnTypeChange);
-    pub const STATEMENT: Self =
-        Self(ChangeType::StatementInsert, ChangeType::StatementDelete, ChangeType::StatementUpdate);
-    pub const UNCLASSIFIED: Self = Self::only(ChangeType::UnclassifiedChange);
+    pub const CLASS: Self = Self(AdditionalClass, RemovedClass, ClassRenaming);
+    pub const FUNCTION: Self = Self(AdditionalFunctionality, RemovedFunctionality, MethodRenaming);
+    pub const FIELD: Self = Self(AdditionalObjectState, RemovedObjectState, AttributeRenaming);
+    pub const COMMENT: Self = Self(CommentInsert, CommentDelete, CommentUpdate);
+    pub const DOC: Self = Self(DocInsert, DocDelete, DocUpdate);
+    pub const PARENT_CLASS: Self = Self(ParentClassInsert, ParentClassDelete, ParentClassChange);
+    pub const PARENT_INTERFACE: Self =
+        Self(ParentInterfaceInsert, ParentInterfaceDelete, ParentInterfaceChange);
+    pub const RETURN_TYPE: Self = Self(ReturnTypeInsert, ReturnTypeDelete, ReturnTypeChange);
+    pub const STATEMENT: Self = Self(StatementInsert, StatementDelete, StatementUpdate);
+    pub const ANNOTATION: Self = Self(AnnotationInsert, AnnotationDelete, AnnotationUpdate);
+    pub const DIRECTIVE: Self = Self(DirectiveInsert, DirectiveDelete, DirectiveUpdate);
+    pub const ENUM_CONSTANT: Self = Self(EnumConstantInsert, EnumConstantDelete, EnumConstantRenaming);
+    pub const IMPORT: Self = Self(ImportInsert, ImportDelete, ImportUpdate);
+    pub const INITIALIZER: Self = Self(InitializerInsert, InitializerDelete, InitializerUpdate);
+    pub const MODIFIER: Self = Self(ModifierInsert, ModifierDelete, ModifierUpdate);
+    pub const MODULE: Self = Self(ModuleInsert, ModuleDelete, ModuleRenaming);
+    pub const THROWS: Self = Self(ThrowsInsert, ThrowsDelete, ThrowsUpdate);
+    pub const TOP_LEVEL_STATEMENT: Self =
+        Self(TopLevelStatementInsert, TopLevelStatementDelete, TopLevelStatementUpdate);
+    pub const TYPE_PARAMETER: Self = Self(TypeParameterInsert, TypeParameterDelete, TypeParameterUpdate);
+    pub const UNCLASSIFIED: Self = Self::only(UnclassifiedChange);
 
     pub const fn only(change_type: ChangeType) -> Self {
         Self(change_type, change_type, change_type)
+    }
+
+    /// For a part of a declaration or body, where its label says enough.
+    pub fn of_part(label: Label) -> Self {
+        match label {
+            Label::Doc => Self::DOC,
+            Label::Superclass => Self::PARENT_CLASS,
+            Label::SuperInterface => Self::PARENT_INTERFACE,
+            Label::Annotation => Self::ANNOTATION,
+            Label::Directive => Self::DIRECTIVE,
+            Label::Import => Self::IMPORT,
+            Label::Value | Label::Initializer => Self::INITIALIZER,
+            Label::Modifier | Label::Keyword | Label::Access | Label::Receiver => Self::MODIFIER,
+            Label::Throws => Self::THROWS,
+            Label::TypeParameter | Label::Constraint => Self::TYPE_PARAMETER,
+            _ => Self::UNCLASSIFIED,
+        }
     }
 
     /// The type for something that is on the sides given.

@@ -38,15 +38,17 @@ pub struct Options {
     pub sample: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Each {
-    Line,
-    File,
-    Repo,
-    Commit,
-    Diff,
-    Pair,
+named_enum! {
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Each {
+        Line = "line",
+        File = "file",
+        Repo = "repo",
+        Commit = "commit",
+        Diff = "diff",
+        Pair = "pair",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,12 +62,6 @@ pub enum Commits {
 }
 
 impl Each {
-    pub const ALL: [Self; 6] = [Self::Line, Self::File, Self::Repo, Self::Commit, Self::Diff, Self::Pair];
-
-    pub fn name(self) -> &'static str {
-        ["line", "file", "repo", "commit", "diff", "pair"][self as usize]
-    }
-
     pub fn reads_git(self) -> bool {
         matches!(self, Self::Repo | Self::Commit | Self::Diff)
     }

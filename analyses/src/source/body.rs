@@ -1,11 +1,13 @@
-//! The statement tree of a function. Expressions are never opened.
+//! The statement tree of a function. Expressions are never opened, but their closures have trees too.
 
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use crate::syntax::label::Label;
 use crate::syntax::tokens::Text;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Statement {
     pub label: Label,
     /// False for a node that can have children, even if it has none.
@@ -15,6 +17,8 @@ pub struct Statement {
     pub end: u32,
     pub line: u32,
     pub value: Range<u32>,
+    /// The closures of a leaf, whose value has an ellipsis for each.
+    pub nested: Option<Box<Body>>,
 }
 
 /// Nodes in pre-order; the first is the function itself.
@@ -23,9 +27,61 @@ pub struct Body {
     pub nodes: Vec<Statement>,
     /// The values of all nodes.
     pub text: Text,
+    /// Of all but the lines.
+    pub hash: u64,
+    /// The line of the first statement that does not parse.
+    pub broken: Option<u32>,
 }
 
 impl Body {
+    pub fn of_one(label: Label, text: Text, line: u32) -> Self {
+        let node = |label, is_leaf, value| Statement {
+            label,
+            is_leaf,
+            parent: 0,
+            end: 2,
+            line,
+            value,
+            nested: None,
+        };
+        let nodes = vec![node(Label::Method, false, 0..0), node(label, true, 0..text.len() as u32)];
+        Self { nodes, text, ..Self::default() }.sealed()
+    }
+
+    /// Adds to the value of the last node.
+    pub fn extend_last(&mut self, text: &[u8]) {
+        self.text.extend(text);
+        self.nodes.last_mut().into_iter().for_each(|last| last.value.end = self.text.len() as u32);
+    }
+
+    /// With its hash, once all nodes are there.
+    pub fn sealed(self) -> Self {
+        let mut hasher = crate::bytes::HASHER.build_hasher();
+        self.text.hash(&mut hasher);
+        for node in &self.nodes {
+            (node.label, node.end, node.value.end, node.nested.as_ref().map_or(0, |it| it.hash))
+                .hash(&mut hasher);
+        }
+        let broken = |node: &Statement| {
+            if node.label == Label::Unparsed { Some(node.line) } else { node.nested.as_ref()?.broken }
+        };
+        Self { hash: hasher.finish(), broken: self.nodes.iter().find_map(broken), ..self }
+    }
+
+    /// The values of some nodes in a row, and of all their closures.
+    pub fn full_text(&self, nodes: Range<usize>) -> Cow<'_, [u8]> {
+        let nodes = &self.nodes[nodes];
+        let ends =
+            nodes.first().zip(nodes.last()).map_or(0..0, |(first, last)| first.value.start..last.value.end);
+        let mut text = Cow::from(&self.text[ends.start as usize..ends.end as usize]);
+        let mut rest: Vec<&Self> = nodes.iter().filter_map(|node| node.nested.as_deref()).collect();
+        while let Some(nested) = rest.pop() {
+            text.to_mut().extend(&nested.text);
+            rest.extend(nested.nodes.iter().filter_map(|node| node.nested.as_deref()));
+        }
+        text
+    }
+
     pub fn value(&self, index: usize) -> &[u8] {
         let value = &self.nodes[index].value;
         &self.text[value.start as usize..value.end as usize]
@@ -45,11 +101,5 @@ impl Body {
         let end = self.nodes[index].end as usize;
         let within = move |child: usize| (child < end).then_some(child);
         std::iter::successors(within(index + 1), move |&child| within(self.nodes[child].end as usize))
-    }
-
-    /// Whether both have the same nodes and values, on whatever lines.
-    pub fn same_as(&self, other: &Self) -> bool {
-        let outline = |node: &Statement| (node.label, node.end, node.value.clone());
-        self.text == other.text && self.nodes.iter().map(outline).eq(other.nodes.iter().map(outline))
     }
 }

@@ -1,8 +1,10 @@
 //! Comments: which belong together, and what they say.
 
 use super::member::Detail;
+use super::preprocessor;
 use crate::syntax::label::Label;
 use crate::syntax::lexer::{Kind, Token};
+use crate::syntax::lexis::Lines;
 use crate::syntax::tokens::Tokens;
 
 /// What a comment documents.
@@ -13,7 +15,10 @@ pub enum Subject {
     Enclosing,
 }
 
+/// A comment, or a directive for the preprocessor.
 pub struct Comment {
+    /// Its first token.
+    pub token: Token,
     pub subject: Subject,
     pub detail: Detail,
     /// The index of the token that follows it.
@@ -53,18 +58,23 @@ impl<'a> Comments<'a> {
             text.retain(|&byte| byte != b'\r');
         }
         self.rest = rest;
-        let label = if first.kind == Kind::LINE_COMMENT { Label::LineComment } else { Label::BlockComment };
-        Some(Comment { subject, detail: Detail { label, text, line: first.line }, before })
+        let (label, text) = match first.kind {
+            Kind::LINE_COMMENT => (Label::LineComment, text),
+            Kind::BLOCK_COMMENT => (Label::BlockComment, text),
+            _ => (Label::Directive, preprocessor::printed(self.tokens, first)),
+        };
+        Some(Comment { token: first, subject, detail: Detail { label, text, line: first.line }, before })
     }
 
     fn subject(&self, comment: Token) -> Subject {
         let (text, lexis) = (self.tokens.bytes(comment), self.tokens.lexicon.lexis);
-        // `////` draws a line, and `/**/` is empty.
+        // `////` draws a line, `/**/` is empty, and `/**<` speaks of what is before it.
         let starts = |marks: &[&str]| {
             let mut rests = marks.iter().filter_map(|mark| text.strip_prefix(mark.as_bytes()));
-            rests.any(|rest| !rest.starts_with(b"/"))
+            rests.any(|rest| !rest.starts_with(b"/") && !rest.starts_with(b"<"))
         };
-        if starts(lexis.docs) {
+        // Where any comment may document, one at the end of a line is about that line.
+        if starts(lexis.docs) && (comment.starts_line || lexis.lines != Lines::End) {
             Subject::Next
         } else if starts(lexis.inner_docs) {
             Subject::Enclosing
@@ -76,19 +86,32 @@ impl<'a> Comments<'a> {
 
 /// The words of a comment, without its marks, so that wrapping it anew changes nothing.
 pub fn words(comment: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let comment = comment.strip_suffix(b"*/").unwrap_or(comment);
+    let comment = comment.strip_suffix(b"*/").unwrap_or_else(|| unquoted(comment));
     comment.split(|&byte| byte == b'\n').flat_map(|line| {
         let line = line.trim_ascii_start();
-        let marks = line.iter().take_while(|byte| b"/*".contains(byte)).count();
+        let marks = line.iter().take_while(|byte| b"/*#".contains(byte)).count();
         let marks = marks + usize::from(marks > 1 && line.get(marks) == Some(&b'!'));
         line[marks..].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
     })
 }
 
+/// A docstring without its quotes.
+fn unquoted(comment: &[u8]) -> &[u8] {
+    let is_quote = |byte: &&u8| b"\"'".contains(byte);
+    let prefix = comment.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let open = comment[prefix..].iter().take_while(is_quote).count();
+    let inside = &comment[prefix + open..];
+    if open == 0 {
+        comment
+    } else {
+        &inside[..inside.len() - inside.iter().rev().take_while(is_quote).count()]
+    }
+}
+
 /// Whether two comments have the same words.
 pub fn same_words(a: &[u8], b: &[u8]) -> bool {
     // Equal lines at the start have equal words, and comments mostly change in a few lines.
-    let common = crate::bytes::common_prefix(a, b);
+    let common = if a.starts_with(b"/") { crate::bytes::common_prefix(a, b) } else { 0 };
     let start = memchr::memrchr(b'\n', &a[..common]).unwrap_or(0);
     words(&a[start..]).eq(words(&b[start..]))
 }

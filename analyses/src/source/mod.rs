@@ -1,8 +1,14 @@
 //! A source file as members, declarations and statement trees, alike in every language.
 
 pub mod body;
+mod calls;
+mod closures;
 pub mod comments;
+mod declarators;
+pub mod header;
 pub mod member;
-pub mod members;
+mod members;
 pub mod outline;
+pub mod piece;
+mod preprocessor;
 mod statements;

@@ -1,24 +1,24 @@
-//! The fast path: a version of a file as a list of *pieces*, most of which were seen before.
+//! The fast path: a version of a file as a list of pieces, most of which were seen before.
 //!
-//! A piece is one member with the comments before it, or the head of a type up to its `{`. Equal
-//! bytes in the same context are the same piece, so comparing two versions starts by dropping the
+//! Equal bytes in the same setting are the same piece, so comparing two versions starts by dropping the
 //! pieces they share, and a piece is parsed only when someone asks for its members, and then once.
 //! Each piece remembers what followed it, so an unchanged one costs a `memcmp`, not a lexer pass.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::member::{Member, Sort};
-use super::members;
-use crate::syntax::cut::ends_item;
+use super::member::{Member, Setting, Sort};
+use super::piece::{Cut, Ending, Reader, Scope};
+use crate::syntax::label::Label;
 use crate::syntax::language::Language;
-use crate::syntax::lexer::{Kind, Lexer, Lexicon, count_lines};
-use crate::syntax::parser::Parser;
-use crate::syntax::tokens::Tokens;
-use crate::syntax::tree::Context;
+use crate::syntax::lexer::{Lexicon, count_lines};
+use crate::syntax::mend::mend;
 use crate::syntax::{Cause, MAX_DEPTH, SyntaxError};
+
+/// The lexer looks this far past a token to see that it has ended.
+const PEEKED_BYTES: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PieceId(u32);
@@ -36,22 +36,14 @@ pub struct Place {
 /// The places of a version, in order.
 pub type Outline = Vec<Place>;
 
-/// Why a piece stops where it does.
-#[derive(Clone, Copy, PartialEq)]
-enum Ending {
-    /// At this `;` or `}`, provided that what follows starts a new item.
-    Item(Kind),
-    /// At the `{` that opens a scope.
-    Opens(Context),
-    /// At the end of its scope.
-    Rest,
-}
-
 struct Piece {
     text: Rc<[u8]>,
-    context: Context,
     ending: Ending,
     lines: u32,
+    /// Where it was last cut, and the bytes after it that this took; they may be the last of the file.
+    scope: Scope,
+    after: Vec<u8>,
+    is_at_end: bool,
     /// The piece that followed it last time.
     next: Option<PieceId>,
     members: OnceCell<Result<Vec<Member>, SyntaxError>>,
@@ -59,9 +51,7 @@ struct Piece {
 
 /// The pieces of some versions, usually of one file.
 pub struct Pieces {
-    pub language: &'static Language,
-    lexicon: Lexicon,
-    parser: RefCell<Parser>,
+    reader: Reader,
     pieces: Vec<Piece>,
     ids: HashMap<Rc<[u8]>, Vec<PieceId>>,
     first: Option<PieceId>,
@@ -69,26 +59,31 @@ pub struct Pieces {
 }
 
 /// How far the outline of one text has come.
-struct Reading<'a> {
-    text: &'a [u8],
+#[derive(Clone, Copy)]
+struct Position {
     at: usize,
     line: u32,
-    outline: Outline,
-    /// The likeliest next pieces. After a new piece there are two, as it may have replaced one.
-    guesses: [Option<PieceId>; 2],
+    places: usize,
+    scope: Scope,
 }
 
 impl Pieces {
     pub fn new(language: &'static Language) -> Self {
         Self {
-            language,
-            lexicon: Lexicon::new(&language.lexis),
-            parser: RefCell::new(Parser::new(language)),
+            reader: Reader::new(language),
             pieces: Vec::new(),
             ids: HashMap::default(),
             first: None,
             bytes: 0,
         }
+    }
+
+    pub fn language(&self) -> &'static Language {
+        self.reader.language
+    }
+
+    pub fn lexicon(&self) -> &Lexicon {
+        &self.reader.lexicon
     }
 
     /// The size of all pieces' texts.
@@ -103,181 +98,135 @@ impl Pieces {
         (self.first, self.bytes) = (None, 0);
     }
 
+    fn get(&self, id: PieceId) -> &Piece {
+        &self.pieces[id.0 as usize]
+    }
+
+    pub fn text(&self, id: PieceId) -> &[u8] {
+        &self.get(id).text
+    }
+
     /// The members of a piece, with lines counted from its start. If it is the head of a type, that
     /// type is the last member.
     pub fn members(&self, id: PieceId) -> Result<&[Member], SyntaxError> {
-        let piece = &self.pieces[id.0 as usize];
-        let members = piece.members.get_or_init(|| self.parse(&piece.text, piece.context));
+        let Piece { text, ending, scope, members, .. } = self.get(id);
+        let closers = if let Ending::Closes(bytes) = *ending { bytes } else { 0 };
+        let members =
+            members.get_or_init(|| self.reader.parse(&text[..text.len() - closers], &mut { scope.setting }));
         members.as_deref().map_err(|error| *error)
     }
 
     /// The package that a version declares.
     pub fn package(&self, outline: &[Place]) -> &[u8] {
-        let first = outline.first().and_then(|place| self.members(place.piece).ok());
-        let package = first.unwrap_or_default().iter().find(|member| member.sort == Sort::Package);
-        package.map_or(&[], |package| &package.name)
+        let places = outline.iter().take(self.language().words.pieces_before_package);
+        let mut members = places.flat_map(|place| self.members(place.piece).unwrap_or_default());
+        let first = members.find(|it| !matches!(it.sort, Sort::Comment | Sort::Directive));
+        first.filter(|first| first.label == Label::Package).map_or(&[], |package| &package.name)
     }
 
-    fn parse(&self, text: &[u8], context: Context) -> Result<Vec<Member>, SyntaxError> {
-        let tokens = Tokens::new(&self.lexicon, text)?;
-        let tree = self.parser.borrow_mut().parse(&tokens, context)?;
-        Ok(members::build(self.language, &tokens, &tree))
+    /// The slow path: `text` as a single piece, which tree-sitter parses in one run.
+    pub fn outline_whole(&mut self, text: &[u8]) -> Option<Outline> {
+        let members = Some(self.reader.parse_whole(text)?);
+        let cut = Cut { end: text.len(), ending: Ending::Closes(0), read: text.len(), members };
+        Some(vec![Place { piece: self.add(text, self.reader.file(), cut), line: 0, inside: None }])
     }
 
-    /// The slow path: `text` as a single piece, which tree-sitter parses as it stands.
-    pub fn outline_whole(&mut self, text: &[u8]) -> Result<Outline, SyntaxError> {
-        let tokens = Tokens::new(&self.lexicon, text)?;
-        let tree = self.parser.get_mut().parse_whole(&tokens)?;
-        let members = members::build(self.language, &tokens, &tree);
-        let piece = self.add(text, Context::FILE, Ending::Rest, Some(members));
-        Ok(vec![Place { piece, line: 0, inside: None }])
-    }
-
+    /// A bracket without a partner costs only the item that holds it, as far as the layout shows which.
     pub fn outline(&mut self, text: &[u8]) -> Result<Outline, SyntaxError> {
-        let mut reading = Reading { text, at: 0, line: 0, outline: Vec::new(), guesses: [self.first, None] };
-        // The open scopes: the index of each one's head, and the context around it.
-        let mut scopes: Vec<(usize, Context)> = Vec::new();
-        let mut context = Context::FILE;
+        self.outline_sound(text).or_else(|error| match error.cause {
+            Cause::Unbalanced => self.outline_sound(&mend(self.lexicon(), text)?).map_err(|_| error),
+            _ => Err(error),
+        })
+    }
+
+    fn outline_sound(&mut self, text: &[u8]) -> Result<Outline, SyntaxError> {
+        let mut now = Position { at: 0, line: 0, places: 0, scope: self.reader.file() };
+        // For each open scope, the position before its head.
+        let (mut outline, mut heads) = (Outline::new(), Vec::<Position>::new());
+        // The likeliest next pieces. After a new piece there are two, as it may have replaced one.
+        let (mut guesses, mut closed) = ([self.first, None], 0);
         loop {
-            let fail = |line, cause| Err(SyntaxError { line, cause });
-            match (text.get(reading.at), scopes.last()) {
-                (None, None) => return Ok(reading.outline),
-                (None, Some(&(head, _))) => {
-                    let head = reading.outline[head];
-                    return fail(head.line + self.pieces[head.piece.0 as usize].lines, Cause::Unbalanced);
-                }
-                (Some(b'}'), None) => return fail(reading.line, Cause::Unbalanced),
-                (Some(b'}'), Some(&(head, outer))) => {
-                    reading.outline[head].inside = Some((reading.outline.len() - head - 1) as u32);
-                    scopes.pop();
-                    context = outer;
-                    reading.at += 1;
-                }
-                _ if scopes.len() > MAX_DEPTH => return fail(reading.line, Cause::TooDeep),
-                _ => {
-                    if let Ending::Opens(inner) = self.read_piece(&mut reading, context)? {
-                        scopes.push((reading.outline.len() - 1, context));
-                        context = inner;
-                    }
-                }
-            }
-        }
-    }
-
-    fn read_piece(&mut self, reading: &mut Reading, context: Context) -> Result<Ending, SyntaxError> {
-        let rest = &reading.text[reading.at..];
-        let known = self.pieces.len();
-        let id = match reading.guesses.into_iter().flatten().find(|&id| self.fits(id, rest, context)) {
-            Some(id) => id,
-            None => self.cut(rest, context).map_err(|error| error.after(reading.line))?,
-        };
-        reading.guesses = if self.pieces.len() == known {
-            [self.pieces[id.0 as usize].next, None]
-        } else {
-            let missed = reading.guesses[0];
-            [missed.and_then(|missed| self.pieces[missed.0 as usize].next), missed]
-        };
-        match reading.outline.last() {
-            Some(last) => self.pieces[last.piece.0 as usize].next = Some(id),
-            None => self.first = Some(id),
-        }
-        let piece = &self.pieces[id.0 as usize];
-        reading.outline.push(Place { piece: id, line: reading.line, inside: None });
-        reading.at += piece.text.len();
-        reading.line += piece.lines;
-        Ok(piece.ending)
-    }
-
-    /// Whether [`Self::cut`] would find this piece at the start of `text`.
-    fn fits(&self, id: PieceId, text: &[u8], context: Context) -> bool {
-        let piece = &self.pieces[id.0 as usize];
-        let Some(rest) = text.strip_prefix(&*piece.text).filter(|_| piece.context == context) else {
-            return false;
-        };
-        match piece.ending {
-            Ending::Item(last) => self.ends_item(last, Lexer::new(&self.lexicon, rest)),
-            Ending::Opens(_) => true,
-            Ending::Rest => rest.first() == (context != Context::FILE).then_some(&b'}'),
-        }
-    }
-
-    fn ends_item(&self, last: Kind, mut rest: Lexer) -> bool {
-        // Outside bodies nothing carries on after a semicolon.
-        last.as_mark() == b';'
-            || match rest.find(|token| !token.is_ok_and(|token| token.kind.is_comment())) {
-                Some(Ok(next)) => ends_item(&self.lexicon, last, next.kind),
-                _ => true,
-            }
-    }
-
-    /// Finds the piece at the start of `text` with the lexer.
-    fn cut(&mut self, text: &[u8], context: Context) -> Result<PieceId, SyntaxError> {
-        let mut lexer = Lexer::new(&self.lexicon, text);
-        let (mut depth, mut may_open_scope, mut opened) = (0_u32, false, 0);
-        let (end, ending, members) = loop {
-            let Some(token) = lexer.next().transpose()? else {
-                if depth > 0 {
-                    return Err(SyntaxError { line: opened, cause: Cause::Unbalanced });
-                }
-                break (text.len(), Ending::Rest, None);
+            let (rest, known) = (&text[now.at..], self.pieces.len());
+            let found = match guesses.into_iter().flatten().find(|&id| self.fits(id, rest, &now.scope)) {
+                Some(id) => Some(id),
+                None => self
+                    .cut(rest, now.scope, std::mem::take(&mut closed))
+                    .map_err(|error| error.after(now.line))?,
             };
-            let end = token.end as usize;
-            match token.kind.as_mark() {
-                mark @ (b'(' | b'[' | b'{') => {
-                    if depth == 0 {
-                        opened = token.line;
-                        if mark == b'{' && std::mem::take(&mut may_open_scope) {
-                            let head = self.parse(&[&text[..end], b"}"].concat(), context).ok();
-                            if let Some(inner) = head.as_ref().and_then(|head| head.last()?.scope) {
-                                break (end, Ending::Opens(inner), head);
-                            }
-                        }
-                    }
-                    depth += 1;
-                }
-                b'}' if depth == 0 => break (end - 1, Ending::Rest, None),
-                b')' | b']' if depth == 0 => {
-                    return Err(SyntaxError { line: token.line, cause: Cause::Unbalanced });
-                }
-                b')' | b']' => depth -= 1,
-                mark @ (b'}' | b';') => {
-                    depth -= u32::from(mark == b'}');
-                    if depth == 0 && self.ends_item(token.kind, lexer.clone()) {
-                        break (end, Ending::Item(token.kind), None);
-                    }
-                }
-                _ if depth == 0 => may_open_scope |= self.lexicon.traits(token.kind).scope_word,
-                _ => {}
+            let Some(id) = found else {
+                // The item goes on after its scope, so it is read again with that scope closed.
+                now = heads.pop().expect("a file has no tail");
+                (guesses, closed) = ([None; 2], self.text(outline[now.places].piece).len());
+                outline.truncate(now.places);
+                continue;
+            };
+            guesses = match self.pieces.len() == known {
+                true => [self.get(id).next, None],
+                false => [guesses[0].and_then(|missed| self.get(missed).next), guesses[0]],
+            };
+            match outline.last() {
+                Some(last) => self.pieces[last.piece.0 as usize].next = Some(id),
+                None => self.first = Some(id),
             }
-        };
-        let text = &text[..end];
-        let same = |id: &&PieceId| {
-            let piece = &self.pieces[id.0 as usize];
-            piece.context == context && piece.ending == ending
-        };
-        if let Some(&id) = self.ids.get(text).and_then(|ids| ids.iter().find(same)) {
-            return Ok(id);
+            outline.push(Place { piece: id, line: now.line, inside: None });
+            let (piece, before) = (self.get(id), now);
+            (now.at, now.line, now.places) =
+                (now.at + piece.text.len(), now.line + piece.lines, outline.len());
+            match piece.ending {
+                Ending::Item => {}
+                Ending::Section(access) => now.scope.setting = Setting { access, ..now.scope.setting },
+                Ending::Opens(_) if heads.len() == MAX_DEPTH => {
+                    return Err(SyntaxError { line: now.line, cause: Cause::TooDeep });
+                }
+                Ending::Opens(inner) => {
+                    heads.push(before);
+                    now.scope = inner;
+                }
+                Ending::Closes(_) => {
+                    let Some(head) = heads.pop() else { return Ok(outline) };
+                    outline[head.places].inside =
+                        (!now.scope.is_wrapper).then_some((now.places - head.places - 1) as u32);
+                    now.scope = head.scope;
+                }
+            }
         }
-        let id = self.add(text, context, ending, members);
-        self.ids.entry(self.pieces[id.0 as usize].text.clone()).or_default().push(id);
-        Ok(id)
     }
 
-    fn add(
-        &mut self,
-        text: &[u8],
-        context: Context,
-        ending: Ending,
-        members: Option<Vec<Member>>,
-    ) -> PieceId {
-        self.bytes += text.len();
+    /// Whether [`Reader::cut`] would find this piece at the start of `text`.
+    fn fits(&self, id: PieceId, text: &[u8], scope: &Scope) -> bool {
+        let piece = self.get(id);
+        let rest = text.strip_prefix(&*piece.text).and_then(|rest| rest.strip_prefix(&*piece.after));
+        piece.scope == *scope && rest.is_some_and(|rest| rest.is_empty() || !piece.is_at_end)
+    }
+
+    fn cut(&mut self, text: &[u8], scope: Scope, closed: usize) -> Result<Option<PieceId>, SyntaxError> {
+        let Some(cut) = self.reader.cut(text, &scope, closed)? else { return Ok(None) };
+        let (own, read) = (&text[..cut.end], cut.end..cut.read + PEEKED_BYTES);
+        let same = |id: &&PieceId| {
+            self.get(**id).scope.setting == scope.setting && self.get(**id).ending == cut.ending
+        };
+        let id = self.ids.get(own).and_then(|ids| ids.iter().find(same)).copied().unwrap_or_else(|| {
+            let id = self.add(own, scope, cut);
+            self.ids.entry(self.get(id).text.clone()).or_default().push(id);
+            id
+        });
+        let piece = &mut self.pieces[id.0 as usize];
+        (piece.scope, piece.is_at_end) = (scope, read.end > text.len());
+        text[read.start..read.end.min(text.len())].clone_into(&mut piece.after);
+        Ok(Some(id))
+    }
+
+    fn add(&mut self, text: &[u8], scope: Scope, cut: Cut) -> PieceId {
+        self.bytes += cut.read.max(size_of::<Piece>());
         self.pieces.push(Piece {
             text: text.into(),
-            context,
-            ending,
+            ending: cut.ending,
             lines: count_lines(text),
+            scope,
+            after: Vec::new(),
+            is_at_end: true,
             next: None,
-            members: members.map_or_else(OnceCell::new, |members| OnceCell::from(Ok(members))),
+            members: cut.members.map_or_else(OnceCell::new, |members| OnceCell::from(Ok(members))),
         });
         PieceId(self.pieces.len() as u32 - 1)
     }

@@ -1,37 +1,50 @@
 //! Builds a [`Body`] from a syntax tree.
 
 use super::body::{Body, Statement};
+use super::closures;
 use super::comments::Comments;
 use crate::syntax::label::Label;
-use crate::syntax::language::{Part, Role};
+use crate::syntax::language::{Language, Part, Role};
+use crate::syntax::lexis::Lines;
 use crate::syntax::tokens::{Span, Text, Tokens};
 use crate::syntax::tree::Node;
 
-/// The body that `blocks` make up, with every comment in `whole`, which spans them.
-pub fn build<'a>(
-    tokens: &'a Tokens<'a>,
-    comments: &mut Comments<'a>,
-    blocks: impl Iterator<Item = Node<'a>>,
-    whole: Span,
-) -> Body {
-    let count = whole.len();
-    let body = Body { nodes: Vec::with_capacity(2 + count / 8), text: Text::with_capacity(count * 4) };
-    let mut builder = Builder { tokens, comments, body, parent: 0 };
-    builder.inner(Label::Method, whole.start, 0..0, |builder| {
-        blocks.for_each(|block| builder.statement(block));
-        builder.comments_before(whole.end - 1);
-    });
-    builder.body
-}
-
-struct Builder<'a, 'b> {
+pub struct Builder<'a, 'b> {
+    language: &'a Language,
     tokens: &'a Tokens<'a>,
     comments: &'b mut Comments<'a>,
     body: Body,
     parent: u32,
 }
 
-impl Builder<'_, '_> {
+impl<'a, 'b> Builder<'a, 'b> {
+    pub fn new(language: &'a Language, tokens: &'a Tokens<'a>, comments: &'b mut Comments<'a>) -> Self {
+        Self { language, tokens, comments, body: Body::default(), parent: 0 }
+    }
+
+    /// The body that `blocks` make up, with every comment in `whole`, which spans them.
+    pub fn build(mut self, blocks: impl Iterator<Item = Node<'a>>, whole: Span) -> Body {
+        self.body.nodes.reserve(2 + whole.len() / 8);
+        self.body.text.reserve(4 * whole.len());
+        self.inner(Label::Method, whole.start, 0..0, |builder| {
+            blocks.for_each(|block| builder.statement(block));
+            builder.comments_before(whole.end - 1);
+        });
+        self.body.sealed()
+    }
+
+    /// A body with a node for each of the `closures` of an expression that starts at `start`.
+    pub fn nested(mut self, start: u32, closures: &[Node]) -> Body {
+        self.inner(Label::Method, start, 0..0, |builder| {
+            for &closure in closures {
+                let head = closures::head(builder.tokens, start, closure);
+                builder
+                    .inner(Label::Closure, head.start, head, |builder| builder.list(closure, closure.start));
+            }
+        });
+        self.body.sealed()
+    }
+
     fn statement(&mut self, node: Node) {
         if node.role != Role::List {
             self.comments_before(node.start);
@@ -45,95 +58,154 @@ impl Builder<'_, '_> {
         self.unnamed(node, node.span());
     }
 
+    /// Adds the children of `node` that start at `from` or later.
+    fn list(&mut self, node: Node, from: u32) {
+        node.children()
+            .filter(|it| it.start >= from && it.part != Part::LoopName)
+            .for_each(|it| self.statement(it));
+        if node.braces.is_some() {
+            self.comments_before(node.end - 1);
+        }
+    }
+
     /// Adds `node`, whose own text is `span`.
     fn unnamed(&mut self, node: Node, span: Span) {
         let start = span.start;
         match node.role {
-            Role::List => {
-                node.children().filter(|it| it.part != Part::LoopName).for_each(|it| self.statement(it));
-                if self.tokens.mark(node.end - 1) == b'}' {
-                    self.comments_before(node.end - 1);
+            Role::List => self.list(node, start),
+            Role::Terminated => match node.children().next().filter(|it| it.end + 1 >= node.end) {
+                Some(only) if matches!(only.role, Role::List | Role::If | Role::Compound(_)) => {
+                    self.statement(only)
                 }
+                Some(only) => self.unnamed(only, span),
+                None if node.descendants > 0 => self.leaf(Label::Expression, node, span),
+                None => {}
+            },
+            Role::Wrapper => match node.children().last() {
+                Some(inner) if inner.part(Part::Declarator).is_some() => self.variables(inner, span),
+                Some(inner) if matches!(inner.role, Role::Type(_) | Role::Function(_)) => {
+                    self.unnamed(inner, span)
+                }
+                _ if node.children().any(|it| matches!(it.role, Role::Field(_))) => {
+                    self.leaf(Label::Variable, node, span)
+                }
+                _ => self.leaf(Label::Expression, node, span),
+            },
+            Role::Plain(label) | Role::Type(label) | Role::Function(label) => self.leaf(label, node, span),
+            Role::Declaration(Label::Method) => self.leaf(Label::Method, node, span),
+            Role::Assignment => self.leaf(Label::Assignment, node, span),
+            Role::Annotation => self.leaf(Label::Annotation, node, span),
+            Role::Extension => self.leaf(Label::Implementation, node, span),
+            Role::Unparsed => self.leaf(Label::Unparsed, node, span),
+            Role::Macro
+                if node.descendants > 0
+                    && self.tokens.after(self.tokens.next_block(span.clone())) == span.end =>
+            {
+                self.compound(Label::Block, node, start);
             }
-            Role::Terminated => {
-                node.children().for_each(|child| match child.role {
-                    Role::Opaque | Role::Plain(_) | Role::Jump(_) | Role::Step => {
-                        self.unnamed(child, span.clone());
-                    }
-                    _ => self.statement(child),
-                });
-            }
-            Role::Plain(label) | Role::Type(label) | Role::Function(label) => self.leaf(label, span),
-            Role::Annotation => self.leaf(Label::Annotation, span),
-            Role::Extension => self.leaf(Label::Implementation, span),
-            Role::Opaque | Role::Positional | Role::Parts | Role::Initializer | Role::Package => {
-                self.leaf(Label::Expression, span);
-            }
+            Role::Macro => self.leaf(Label::Call, node, span),
+            Role::Opaque
+            | Role::Positional
+            | Role::Parts
+            | Role::Receiver
+            | Role::Lambda
+            | Role::Initializer
+            | Role::Package
+            | Role::Section => self.leaf(Label::Expression, node, span),
             Role::Step => {
-                let prefix = matches!(self.tokens.bytes(self.tokens.get(start)), b"++" | b"--");
-                self.leaf(if prefix { Label::Prefix } else { Label::Postfix }, span);
+                let prefix = matches!(self.tokens.word(start), b"++" | b"--");
+                self.leaf(if prefix { Label::Prefix } else { Label::Postfix }, node, span);
             }
             Role::Jump(label) => {
-                let operand = match span.len() {
+                let operand = match self.tokens.without(b';', span.clone()).len() {
                     1 if label == Label::Case => span,
-                    2 if self.tokens.mark(start + 1) == b';' => 0..0,
+                    1 => start..start,
                     _ => start + 1..span.end,
                 };
-                self.push(label, true, start, |tokens, text| tokens.print(operand, text));
+                self.expression(label, node, start, [0..0, operand]);
             }
-            Role::Field(_) => self.variables(node),
-            Role::If => self.branches(node, start),
+            Role::Field(_) | Role::Declaration(_) => self.variables(node, span),
+            Role::If => self.branches(node, start, &mut node.parts(Part::Else)),
             Role::Compound(label) => self.compound(label, node, start),
-            Role::Labeled => self.inner(Label::Labeled, start, start..start + 1, |builder| {
-                node.children().skip(1).for_each(|child| builder.statement(child));
-            }),
+            Role::Case => self.case(node),
+            Role::Labeled => {
+                self.inner(Label::Labeled, start, start..start + 1, |builder| builder.list(node, start + 1))
+            }
             Role::Try => self.attempt(node),
         }
     }
 
     /// One leaf for each declarator, each with the modifiers and the type.
-    fn variables(&mut self, node: Node) {
-        let Some(first) = node.part(Part::Declarator) else {
-            return self.leaf(Label::Variable, node.span());
+    fn variables(&mut self, node: Node, span: Span) {
+        let mut declarators = node.parts(Part::Declarator);
+        let (Some(first), Some(_)) = (declarators.next(), declarators.next()) else {
+            return self.leaf(Label::Variable, node, span);
         };
         for declarator in node.parts(Part::Declarator) {
-            let start = if declarator.start == first.start { node.start } else { declarator.start };
-            self.push(Label::Variable, true, start, |tokens, text| {
-                tokens.print(node.start..first.start, text);
-                text.push(b' ');
-                tokens.print(declarator.span(), text);
-                text.push(b';');
-            });
+            let start = if declarator.start == first.start { span.start } else { declarator.start };
+            self.expression(Label::Variable, declarator, start, [span.start..first.start, declarator.span()]);
+            if self.language.lexis.lines == Lines::Nothing {
+                self.body.extend_last(b";");
+            }
         }
     }
 
-    fn branches(&mut self, node: Node, start: u32) {
-        let condition = node.part(Part::Condition).map_or(0..0, |it| self.tokens.unwrapped(it.span()));
-        self.inner(Label::If, start, condition, |builder| {
-            for (part, label) in [(Part::Body, Label::Then), (Part::Else, Label::Else)] {
-                if let Some(branch) = node.part(part) {
-                    builder.slot(label, branch);
+    /// `others` are the branches after this one: an `else`, or each `elif` and then an `else`.
+    fn branches(&mut self, node: Node, start: u32, others: &mut dyn Iterator<Item = Node>) {
+        let condition = node.part(Part::Condition).map_or(0..0, |it| it.span());
+        let head = node
+            .part(Part::Init)
+            .map_or(self.tokens.unwrapped(condition.clone()), |init| init.start..condition.end);
+        self.inner(Label::If, start, head, |builder| {
+            node.parts(Part::Body).for_each(|then| builder.slot(Label::Then, then));
+            match others.next() {
+                Some(next) if next.role == Role::If && builder.language.lexis.lines == Lines::Indent => {
+                    builder.inner(Label::Else, next.start, 0..0, |builder| {
+                        builder.branches(next, next.start, others)
+                    });
                 }
+                Some(next) => builder.slot(Label::Else, next),
+                None => {}
             }
         });
     }
 
     fn compound(&mut self, label: Label, node: Node, start: u32) {
+        let clause = node.part(Part::Inner).unwrap_or(node);
+        let label = if let Role::Compound(own) = clause.role { own } else { label };
         // The head of a loop or switch may be a block too, so the body is the last one.
-        let body = node.parts(Part::Body).last();
-        let body_start = body.map_or(node.end, |body| body.start);
-        let head = match (label, node.part(Part::Condition)) {
-            (_, Some(condition)) => condition.span(),
+        let last = || node.children().last().filter(|it| it.end == node.end && it.role != Role::Opaque);
+        let body = node.parts(Part::Body).last().or_else(last).filter(|_| node.braces.is_none());
+        let own_brace = node.braces.map(|_| self.tokens.partners[node.end as usize - 1]);
+        let head_end = body.map(|body| body.start).or(own_brace).unwrap_or(node.end);
+        let head = match (label, clause.part(Part::Condition)) {
+            (_, Some(condition)) => self.tokens.without(b';', condition.span()),
             (Label::For, None) => 0..0,
-            (Label::Block, None) => start..body_start,
-            _ => start + 1..body_start,
+            (Label::Block, None) => start..head_end,
+            _ => self.tokens.without(b':', start + 1..head_end),
         };
         let head = if label == Label::For { head } else { self.tokens.unwrapped(head) };
         self.inner(label, start, head, |builder| {
             body.into_iter().for_each(|body| builder.statement(body));
-            node.parts(Part::Init).for_each(|init| builder.slot(Label::ForInit, init));
-            node.parts(Part::Step).for_each(|step| builder.slot(Label::ForStep, step));
+            own_brace.into_iter().for_each(|brace| builder.list(node, brace));
+            for (part, label) in
+                [(Part::Init, Label::ForInit), (Part::Step, Label::ForStep), (Part::Else, Label::Else)]
+            {
+                clause.parts(part).for_each(|child| builder.slot(label, child));
+            }
         });
+    }
+
+    /// A leaf for the label, and beside it the statements.
+    fn case(&mut self, node: Node) {
+        let mut children = node.children().peekable();
+        let mut colon = node.start;
+        while colon + 1 < node.end && self.tokens.mark(colon) != b':' {
+            colon = children.next_if(|child| child.start == colon).map_or(colon + 1, |child| child.end);
+        }
+        let pattern = node.start + u32::from(colon > node.start + 1)..colon;
+        self.push(Label::Case, true, node.start, |tokens, text| tokens.print(pattern, text));
+        self.list(node, colon);
     }
 
     fn attempt(&mut self, node: Node) {
@@ -146,6 +218,7 @@ impl Builder<'_, '_> {
                     catches.for_each(|catch| builder.statement(catch));
                 });
             }
+            node.parts(Part::Else).for_each(|block| builder.slot(Label::Else, block));
             node.parts(Part::Finally).for_each(|block| builder.slot(Label::Finally, block));
         });
     }
@@ -161,8 +234,23 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn leaf(&mut self, label: Label, span: Span) {
-        self.push(label, true, span.start, |tokens, text| tokens.print(span, text));
+    fn leaf(&mut self, label: Label, node: Node, span: Span) {
+        self.expression(label, node, span.start, [0..0, span]);
+    }
+
+    /// Adds a leaf whose text is two spans. The closures of `node`, which are in the second, get a body.
+    fn expression(&mut self, label: Label, node: Node, start: u32, [prefix, span]: [Span; 2]) {
+        let closures = closures::within(self.language, node);
+        self.push(label, true, start, |tokens, text| {
+            tokens.print(prefix.clone(), text);
+            text.extend((!prefix.is_empty()).then_some(b' '));
+            closures::print_around(tokens, tokens.unterminated(span.clone()), &closures, text);
+        });
+        if !closures.is_empty() {
+            let nested =
+                Builder::new(self.language, self.tokens, self.comments).nested(span.start, &closures);
+            self.body.nodes.last_mut().expect("just pushed").nested = Some(Box::new(nested));
+        }
     }
 
     fn inner(&mut self, label: Label, start: u32, value: Span, children: impl FnOnce(&mut Self)) {
@@ -184,6 +272,7 @@ impl Builder<'_, '_> {
             end: self.body.nodes.len() as u32 + 1,
             line: self.tokens.get(token).line,
             value: start..self.body.text.len() as u32,
+            nested: None,
         });
     }
 }

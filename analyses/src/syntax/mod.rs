@@ -8,6 +8,8 @@ pub mod label;
 pub mod language;
 pub mod languages;
 pub mod lexer;
+pub mod lexis;
+pub mod mend;
 pub mod parser;
 pub mod tokens;
 pub mod tree;
@@ -29,8 +31,6 @@ pub enum Cause {
     Unbalanced,
     #[error("nested deeper than the limit of {MAX_DEPTH} levels")]
     TooDeep,
-    #[error("the parser passed its step limit")]
-    TooManySteps,
 }
 
 /// The deepest nesting of brackets or statements. Each `else if` is a level, hence the height.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::{Kind, Lexer, Lexicon, Token};
+use super::lexis::Lines;
 use super::{Cause, MAX_DEPTH, SyntaxError};
 
 /// Source text is kept as bytes, so that two versions which are not UTF-8 still differ.
@@ -15,7 +16,7 @@ pub type Span = Range<u32>;
 pub struct Tokens<'a> {
     pub lexicon: &'a Lexicon,
     pub text: &'a [u8],
-    /// Every token but the comments.
+    /// Every token but the comments and directives.
     pub code: Vec<Token>,
     pub comments: Vec<Token>,
     /// For each bracket its partner's index, and 0 for other tokens. A `<` and `>` are partners if
@@ -29,9 +30,9 @@ impl<'a> Tokens<'a> {
         let (code, partners) = (Vec::with_capacity(guess), Vec::with_capacity(guess));
         let mut tokens = Self { lexicon, text, code, comments: Vec::new(), partners };
         let (mut open, mut angles) = (Vec::new(), Vec::new());
-        for token in Lexer::new(lexicon, text) {
+        for token in Lexer::new(lexicon, text, None) {
             let token = token?;
-            if token.kind.is_comment() {
+            if token.kind.is_aside() {
                 tokens.comments.push(token);
                 continue;
             }
@@ -83,12 +84,50 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn bytes(&self, token: Token) -> &'a [u8] {
-        &self.text[token.start as usize..token.end as usize]
+        token.bytes(self.text)
+    }
+
+    pub fn word(&self, index: u32) -> &'a [u8] {
+        self.bytes(self.get(index))
+    }
+
+    /// The index after a token, or after the partner of an opening bracket.
+    pub fn after(&self, index: u32) -> u32 {
+        1 + if b"([{".contains(&self.mark(index)) { self.partners[index as usize] } else { index }
+    }
+
+    /// The tokens of `span` that no bracket in it holds, without the closing brackets.
+    pub fn outside_brackets(&self, span: Span) -> impl Iterator<Item = u32> {
+        let within = move |index: u32| (index < span.end).then_some(index);
+        std::iter::successors(within(span.start), move |&index| within(self.after(index)))
+    }
+
+    /// Whether statements may follow this token. Where indentation makes blocks, braces hold only values.
+    pub fn opens_block(&self, index: u32) -> bool {
+        self.get(index).kind
+            == if self.lexicon.lexis.lines == Lines::Indent { Kind::INDENT } else { Kind::mark(b'{') }
+    }
+
+    /// The first token of `span` that opens a block or is stray, or its end.
+    pub fn next_block(&self, span: Span) -> u32 {
+        span.clone()
+            .find(|&index| self.opens_block(index) || self.get(index).kind == Kind::STRAY)
+            .unwrap_or(span.end)
+    }
+
+    /// `span` without the mark at its end, if it has this one there.
+    pub fn without(&self, mark: u8, span: Span) -> Span {
+        span.start..span.end - u32::from(!span.is_empty() && self.mark(span.end - 1) == mark)
     }
 
     pub fn error(&self, index: u32, cause: Cause) -> SyntaxError {
         let token = self.code.get(index as usize).or(self.code.last());
         SyntaxError { line: token.map_or(0, |token| token.line), cause }
+    }
+
+    /// `span` without a semicolon at its end that the end of a line could stand for.
+    pub fn unterminated(&self, span: Span) -> Span {
+        if self.lexicon.lexis.lines == Lines::Nothing { span } else { self.without(b';', span) }
     }
 
     /// `span` without a pair of parentheses around all of it.
@@ -110,12 +149,17 @@ impl<'a> Tokens<'a> {
         let mut before = Spacing::Opens;
         for index in span {
             let token = self.get(index);
+            if token.kind.is_indentation() {
+                continue;
+            }
             let spacing = self.spacing(index, token, before);
             if before.space_after() && spacing.space_before(before) {
                 out.push(b' ');
             }
             let bytes = self.bytes(token);
-            if token.kind == Kind::STRING && bytes.contains(&b'\r') {
+            if token.kind == Kind::STRAY && bytes[0].is_ascii_control() {
+                out.extend("\u{fffd}".as_bytes());
+            } else if token.kind != Kind::NAME && token.kind.is_operand() && bytes.contains(&b'\r') {
                 out.extend(bytes.iter().filter(|&&byte| byte != b'\r'));
             } else {
                 out.extend_from_slice(bytes);
@@ -129,13 +173,20 @@ impl<'a> Tokens<'a> {
         let after_operand = matches!(before, Operand | Closes);
         let paired = || self.partners[index as usize] != 0;
         match token.kind.as_mark() {
-            0 if token.kind.0 <= Kind::LIFETIME.0 => Operand,
+            0 if token.kind == Kind::MARKUP => match self.bytes(token) {
+                b"<" | b"</" => Opens,
+                b">" | b"/>" => Closes,
+                b"=" | b"." | b"-" => Joins,
+                _ => Operand,
+            },
+            0 if token.kind.is_operand() => Operand,
             0 => match self.bytes(token) {
-                b"::" | b".." | b"..=" => Joins,
+                b"::" | b".." | b"..=" | b"?." => Joins,
+                b"->" if self.lexicon.lexis.macros => Joins,
                 b"++" | b"--" | b"..." if after_operand => Closes,
-                b"++" | b"--" => Prefix,
+                b"++" | b"--" | b"..." => Prefix,
                 b"return" | b"if" | b"else" | b"for" | b"while" | b"in" | b"match" | b"let" | b"mut"
-                | b"case" | b"throw" | b"switch" | b"catch" | b"as" => Infix,
+                | b"case" | b"throw" | b"switch" | b"catch" | b"as" | b"and" | b"or" | b"not" => Infix,
                 _ if self.lexicon.traits(token.kind).keyword => Operand,
                 _ => Infix,
             },
@@ -146,7 +197,7 @@ impl<'a> Tokens<'a> {
             b'>' if token.kind == Kind::JOINED_GREATER => Prefix,
             b'.' => Joins,
             b',' | b';' => Separates,
-            b':' | b'?' if self.lexicon.lexis.lifetimes => Separates,
+            b':' | b'?' if self.lexicon.lexis.tight_colons => Separates,
             b'!' if after_operand => Joins,
             b'!' | b'@' | b'#' | b'~' => Prefix,
             b'-' | b'+' | b'*' | b'&' if !after_operand => Prefix,

@@ -1,6 +1,6 @@
 //! A syntax tree cut down to what the builders of members and bodies look at.
 
-use super::language::{Part, Role};
+use super::language::{Inside, Language, Part, Role};
 use super::tokens::Span;
 
 /// Which of a language's `braces` a node is, or what a text stands inside of.
@@ -9,6 +9,11 @@ pub struct Context(pub u8);
 
 impl Context {
     pub const FILE: Self = Self(u8::MAX);
+    pub const BLOCK: Self = Self(0);
+
+    pub fn inside(self, language: &Language) -> Inside {
+        language.braces.get(usize::from(self.0)).map_or(Inside::Members, |braces| braces.inside)
+    }
 }
 
 /// Below a node whose role is not open, only the nodes that own braces are kept.

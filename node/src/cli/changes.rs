@@ -3,19 +3,21 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, TypedValueParser};
 use gleaner_analyses::input::lines;
 use gleaner_analyses::spec::Options;
 use gleaner_analyses::{LanguageId, changes};
 use jiff::civil::Date;
 use jiff::tz::Offset;
 
+use super::one_of;
+
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Changes {
     /// Mine only these languages [default: all]
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = languages(), ignore_case = true)]
-    language: Vec<LanguageId>,
+    language: Vec<&'static str>,
     /// Mine only commits written on or after this day (UTC) or time
     #[arg(long, value_name = "DATE", value_parser = |text: &str| second(text, 0))]
     since: Option<i64>,
@@ -33,9 +35,9 @@ pub struct Changes {
     mailmap: Option<PathBuf>,
 }
 
-fn languages() -> impl TypedValueParser<Value = LanguageId> {
-    let names = PossibleValuesParser::new(LanguageId::all().map(LanguageId::name));
-    names.try_map(|name| LanguageId::named(&name.to_ascii_lowercase()).ok_or("no such language"))
+fn languages() -> impl TypedValueParser<Value = &'static str> {
+    let aliases = |name| LanguageId::ALIASES.iter().filter(move |alias| alias.1 == name).map(|alias| alias.0);
+    one_of(LanguageId::names().map(move |name| (PossibleValue::new(name).aliases(aliases(name)), name)))
 }
 
 /// A day stands for its second with this number.
@@ -63,9 +65,10 @@ impl Changes {
                 }
             })?;
         }
-        let languages = LanguageId::all().filter(|id| self.language.is_empty() || self.language.contains(id));
+        let languages =
+            LanguageId::names().filter(|name| self.language.is_empty() || self.language.contains(name));
         Ok(Options::Changes(changes::Options {
-            languages: languages.map(|id| id.name().into()).collect(),
+            languages: languages.map(String::from).collect(),
             mailmap,
             since: self.since,
             until: self.until,

@@ -5,13 +5,14 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use gleaner_analyses::folder::{Destination, Folder};
 use gleaner_analyses::spec::Spec;
 use gleaner_analyses::table::Format;
 use gleaner_protocol::JobId;
 
 use super::intake::Intake;
+use super::one_of;
 use super::progress::Meter;
 use super::summary::{remarks, summary};
 use super::text::{note, print};
@@ -39,10 +40,7 @@ pub struct Collect {
 }
 
 pub fn formats() -> impl TypedValueParser<Value = Format> {
-    let named =
-        |name: String| Format::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(&name));
-    PossibleValuesParser::new(Format::ALL.map(Format::name))
-        .try_map(move |name| named(name).ok_or("no such format"))
+    one_of(Format::ALL.map(|format| (format.name(), format)))
 }
 
 impl Collect {

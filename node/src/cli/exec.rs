@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::TypedValueParser;
 use gleaner_analyses::Error::Usage;
 use gleaner_analyses::exec::{self, Commits, Each};
 use gleaner_analyses::git::Url;
 use gleaner_analyses::spec::Options;
 use serde::{Deserialize, Serialize};
 
+use super::one_of;
 use super::run::Order;
 use super::text::note;
 use crate::values::{Memory, Size, Span, from_toml, one_or_many, overlay};
@@ -120,9 +121,7 @@ pub struct Exec {
 }
 
 fn units() -> impl TypedValueParser<Value = Each> {
-    let named = |name: String| Each::ALL.into_iter().find(|each| each.name().eq_ignore_ascii_case(&name));
-    PossibleValuesParser::new(Each::ALL.map(Each::name))
-        .try_map(move |name| named(name).ok_or("no such unit"))
+    one_of(Each::ALL.map(|each| (each.name(), each)))
 }
 
 impl Exec {

@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use std::time::SystemTime;
 
 use anyhow::Result;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
 use crate::home::Home;
@@ -155,4 +156,19 @@ impl Command {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// A parser for one of these names, in any case, which gives the value beside it.
+fn one_of<T: Clone + Send + Sync + 'static>(
+    choices: impl IntoIterator<Item = (impl Into<PossibleValue>, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let choices: Vec<(PossibleValue, T)> =
+        choices.into_iter().map(|(name, value)| (name.into(), value)).collect();
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name.clone())).try_map(move |text| {
+        choices
+            .iter()
+            .find(|(name, _)| name.matches(&text, true))
+            .map(|it| it.1.clone())
+            .ok_or("no such name")
+    })
 }

@@ -5,162 +5,10 @@ use std::hash::BuildHasher;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::grammars::*;
 use super::{compare, pieces};
 use crate::bytes::HASHER;
 use crate::changes::change::Change;
-
-/// For each capital after a `$`, what it may stand for. The first is chosen when nesting is deep.
-type Grammar = [(char, &'static [&'static str])];
-
-const JAVA: &Grammar = &[
-    ('F', &["package p;$W$I$I$T$T$C", "$I$T$W"]),
-    ('I', &["", "import a.$N;$W", "$C"]),
-    (
-        'T',
-        &[
-            "",
-            "$D class $N {$M$M$M$M}$W",
-            "$D interface $N<T> extends $N {$T default void $N() {$S$S} int $N = $E;$C};",
-            "$D record $N(int $N) {$M}",
-            "$D enum $N { $N, $D $N(1) { void f() {$S} };$M$M}",
-            "$D @interface $N { int[] $N() default {1}; }",
-        ],
-    ),
-    (
-        'M',
-        &[
-            "",
-            "$D int $N = $E, $N;$W",
-            "$D void $N(int $N, String... $N) {$S$S$S}$W",
-            "$D $N() {$S}",
-            "$T",
-            "$C",
-            "static {$S$S}",
-            "$D int[] $N = {1, $E};",
-            "$D <T> T $N(T $N) throws $N;$W",
-            ";",
-            "Object record = $E;",
-        ],
-    ),
-    (
-        'S',
-        &[
-            "",
-            "$N($E);$W",
-            "int $N = $E;",
-            "if ($E) {$S$S} else $N();",
-            "if ($E) return $E;$W",
-            "$C",
-            "class $N {$M}",
-            "for (int i = 0; $E; i++) {$S}",
-            "try ($N r = $E) {$S} catch (A | B e) {$S} finally {$S}",
-            "do {$S} while ($E);",
-            "switch ($E) { case 1: $S default: $S }",
-            "switch ($E) { case $N x when $E -> {$S} default -> $N(); }",
-            "$N: while ($E) {$S break $N; }",
-            "synchronized ($E) {$S}",
-            "List<List<$N>> $N = $E;",
-        ],
-    ),
-    (
-        'E',
-        &[
-            "$N",
-            "1",
-            "\"};{\"",
-            "'}'",
-            "$N($E, $E)",
-            "($E) >> $N",
-            "new $N() {$M}",
-            "$N(x -> {$S})",
-            "$N.class",
-            "\"\"\"\n}\"\n\"\"\"",
-            "$N /* { */ + $N",
-        ],
-    ),
-    (
-        'D',
-        &[
-            "",
-            "public",
-            "private final",
-            "@$N({1}) static",
-            "/** $N $N $N } */",
-            "/** $N */$W@Test protected",
-        ],
-    ),
-    ('C', &["// $N {\n", "/* $N ; */", "// $N $N\n// $N\n"]),
-    ('N', &["alpha", "alphas", "beta", "Gamma", "Gamma2", "x", "größe"]),
-    ('W', &[" ", "\n", "\r\n\t", "\n\n"]),
-];
-
-const RUST: &Grammar = &[
-    ('F', &["$T$T$T$T$C", "//! $N\n#![allow($N)]$T$T$T"]),
-    (
-        'T',
-        &[
-            "",
-            "use a::{$N, $N};$W",
-            "$D mod $N {$T$T$T}$W",
-            "$D struct $N<'a> { $D $N: u8,$W$N: &'a $N }",
-            "$M",
-            "$M",
-            "$D struct $N($N, u8);",
-            "$D enum $N { $N, $N { x: u8 }, }",
-            "impl<T> $N<T> where T: $N {$M$M}$W",
-            "impl $N for $N {$M$M}",
-            "$D trait $N: $N { fn $N(&self); $M}",
-            "macro_rules! $N { ($x:expr) => { $x; }; }",
-            "$N! { $N; }",
-            "extern \"C\" { fn $N(); }",
-        ],
-    ),
-    (
-        'M',
-        &[
-            "",
-            "$D fn $N($N: u8) -> impl $N {$S$S$E}$W",
-            "$D fn $N() {$S$S$S}",
-            "$D const $N: u8 = $E;",
-            "$C",
-            "$D type $N = [u8; { 1 }];",
-            "$D const $N: $N = $N { x: $E };",
-        ],
-    ),
-    (
-        'S',
-        &[
-            "",
-            "$N($E);$W",
-            "let $N = $E;",
-            "if $N {$S} else if let Some(x) = $N {$S}$W",
-            "for x in $N {$S$S}",
-            "$C",
-            "match $N { 1 => $E, _ if $N => {$S} }",
-            "'a: loop {$S break 'a; }",
-            "let Some(x) = $N else {$S return };",
-            "$M",
-        ],
-    ),
-    (
-        'E',
-        &[
-            "$N",
-            "1",
-            "r#\"}\"#",
-            "'{'",
-            "$N($E, $E)",
-            "$N(|x| {$S})",
-            "$N::<Vec<u8>>()",
-            "try!($N)",
-            "$N /* /* } */ */",
-        ],
-    ),
-    ('D', &["", "pub", "pub(crate)", "/// $N $N $N }\n", "#[$N]$W", "/// $N\n#[test] pub"]),
-    ('C', &["// $N {\n", "/* $N ; */", "// $N $N\n// $N\n"]),
-    ('N', &["alpha", "alphas", "beta", "Gamma", "Gamma2", "x", "größe"]),
-    ('W', &[" ", "\n", "\r\n\t", "\n\n"]),
-];
 
 const VERSIONS: u64 = 6;
 const MAX_DEPTH: u32 = 7;
@@ -170,7 +18,8 @@ const STABILITY: u64 = 30;
 
 fn expand(grammar: &Grammar, template: &str, (seed, depth): (u64, u32), version: u64, text: &mut String) {
     for (place, span) in template.split('$').enumerate() {
-        let Some((symbol, choices)) = grammar.iter().find(|rule| place > 0 && span.starts_with(rule.0))
+        let Some((symbol, choices)) =
+            grammar.iter().chain(COMMON).find(|rule| place > 0 && span.starts_with(rule.0))
         else {
             text.extend(["$"].into_iter().filter(|_| place > 0).chain([span]));
             continue;
@@ -182,6 +31,19 @@ fn expand(grammar: &Grammar, template: &str, (seed, depth): (u64, u32), version:
         expand(grammar, choices[choice], (seed, depth + 1), version, text);
         text.push_str(&span[symbol.len_utf8()..]);
     }
+}
+
+fn indented(text: &str) -> String {
+    let mut depth = 0;
+    let spell = |letter| {
+        depth = depth + usize::from(letter == '→') - usize::from(letter == '←');
+        match letter {
+            '→' | '←' => String::new(),
+            '\n' => format!("\n{}", "  ".repeat(depth)),
+            _ => letter.into(),
+        }
+    };
+    text.chars().map(spell).collect()
 }
 
 /// All of a change that reaches a row.
@@ -198,7 +60,7 @@ fn check(language: &str, grammar: &Grammar, seed: u64) {
     let texts = (0..VERSIONS).map(|version| {
         let mut text = String::new();
         expand(grammar, "$F", (seed, 0), version, &mut text);
-        text
+        indented(&text)
     });
     let texts: Vec<_> = texts.collect();
     // One set of pieces sees all versions, as in a task.
@@ -231,6 +93,36 @@ proptest! {
 
     #[test]
     fn rust(seed: u64) {
-        check("rust", RUST, seed);
+        check("rs", RUST, seed);
+    }
+
+    #[test]
+    fn c(seed: u64) {
+        check("c", C, seed);
+    }
+
+    #[test]
+    fn cpp(seed: u64) {
+        check("cpp", CPP, seed);
+    }
+
+    #[test]
+    fn csharp(seed: u64) {
+        check("cs", CSHARP, seed);
+    }
+
+    #[test]
+    fn python(seed: u64) {
+        check("py", PYTHON, seed);
+    }
+
+    #[test]
+    fn typescript(seed: u64) {
+        check("tsx", TYPESCRIPT, seed);
+    }
+
+    #[test]
+    fn go(seed: u64) {
+        check("go", GO, seed);
     }
 }

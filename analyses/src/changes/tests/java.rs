@@ -1,7 +1,7 @@
 use super::{check, check_with, in_full};
 
-const IN_CLASS: &str = "class A { _ }";
-const IN_METHOD: &str = "class A { void m() { _ } }";
+const IN_CLASS: &str = "class A { § }";
+const IN_METHOD: &str = "class A { void m() { § } }";
 
 #[test]
 fn members() {
@@ -20,7 +20,7 @@ fn members() {
             ("void «getValue¦getValues»() {}", "METHOD_RENAMING"),
             ("private int «count¦counts»;", "ATTRIBUTE_RENAMING"),
             ("private «int¦long» count;", "ATTRIBUTE_TYPE_CHANGE"),
-            ("«void a() {} int b;¦int b;\n\nvoid  a( ) { }»", ""),
+            ("«void a() {} int b;¦int b;\n\nvoid  a( ) { }»", "EXT_MEMBER_ORDERING_CHANGE"),
         ],
     );
 }
@@ -39,8 +39,8 @@ fn modifiers() {
             ("«¦final» void f() {}", "REMOVING_METHOD_OVERRIDABILITY"),
             ("«final¦» class B {}", "ADDING_CLASS_DERIVABILITY"),
             ("«¦final» class B {}", "REMOVING_CLASS_DERIVABILITY"),
-            ("«¦static» int x;", "UNCLASSIFIED_CHANGE"),
-            ("«static final¦final static» int x;", ""),
+            ("«¦static» int x;", "EXT_MODIFIER_INSERT"),
+            ("«static final¦final static» int x;", "UNCLASSIFIED_CHANGE"),
         ],
     );
 }
@@ -49,7 +49,7 @@ fn modifiers() {
 fn parents() {
     check(
         "java",
-        "_ {}",
+        "§ {}",
         &[
             ("class A «¦extends B»", "PARENT_CLASS_INSERT"),
             ("class A «extends B¦»", "PARENT_CLASS_DELETE"),
@@ -65,7 +65,7 @@ fn parents() {
 fn signatures() {
     check(
         "java",
-        "class A { _ { run(); } }",
+        "class A { § { run(); } }",
         &[
             ("void process(String a«¦, int b»)", "PARAMETER_INSERT"),
             ("void process(«int b, ¦»String a)", "PARAMETER_DELETE"),
@@ -94,7 +94,7 @@ fn statements() {
             ("«open();¦if (ready) { open(); }»", "STATEMENT_INSERT STATEMENT_PARENT_CHANGE"),
             ("if (ready) { go(); } «¦else { halt(); }»", "ALTERNATIVE_PART_INSERT STATEMENT_INSERT"),
             ("if (ready) { go(); } «else { halt(); }¦»", "ALTERNATIVE_PART_DELETE STATEMENT_DELETE"),
-            ("if (a) «go();¦{ go( ) ; }»", ""),
+            ("if (a) «go();¦{ go( ) ; }»", "UNCLASSIFIED_CHANGE"),
         ],
     );
 }
@@ -127,7 +127,7 @@ fn comments() {
 fn the_faults_of_changedistiller_are_absent() {
     check(
         "java",
-        "_",
+        "§",
         &[
             (
                 "record P(int x) { int twice() { return switch (x) { case 0 -> 0; default -> «2¦3» * x; }; } }",
@@ -136,11 +136,11 @@ fn the_faults_of_changedistiller_are_absent() {
             ("record P(«int¦long» x«¦, int y») {}", "ATTRIBUTE_TYPE_CHANGE ADDITIONAL_OBJECT_STATE"),
             (
                 "sealed interface S permits T {} «¦enum T implements S { ONE }»",
-                "ADDITIONAL_CLASS ADDITIONAL_OBJECT_STATE",
+                "ADDITIONAL_CLASS EXT_ENUM_CONSTANT_INSERT",
             ),
             ("@interface N { «¦int size() default 1;» }", "ADDITIONAL_FUNCTIONALITY"),
-            ("module m { requires a; «¦exports b;» }", "UNCLASSIFIED_CHANGE"),
-            ("«¦import java.util.List;» class A {}", "UNCLASSIFIED_CHANGE"),
+            ("module m { requires a; «¦exports b;» }", "EXT_TOP_LEVEL_STATEMENT_INSERT"),
+            ("«¦import java.util.List;» class A {}", "EXT_IMPORT_INSERT"),
         ],
     );
     check(
@@ -148,9 +148,9 @@ fn the_faults_of_changedistiller_are_absent() {
         IN_CLASS,
         &[
             ("«¦A() {}»", "ADDITIONAL_FUNCTIONALITY"),
-            ("«¦@Test» void f() {}", "UNCLASSIFIED_CHANGE"),
-            ("void f() «¦throws Error» {}", "UNCLASSIFIED_CHANGE"),
-            ("Runnable r = () -> { run(«1¦2»); };", "UNCLASSIFIED_CHANGE"),
+            ("«¦@Test» void f() {}", "EXT_ANNOTATION_INSERT"),
+            ("void f() «¦throws Error» {}", "EXT_THROWS_INSERT"),
+            ("Runnable r = () -> { run(«1¦2»); };", "STATEMENT_UPDATE"),
             ("static { load(«1¦2»); }", "STATEMENT_UPDATE"),
             ("int «foo¦bar»() { open(); work(); return close(); }", "METHOD_RENAMING"),
             (

@@ -1,7 +1,9 @@
 //! Edits, and the changes that they must give by either path.
 
 mod fast_path;
+mod grammars;
 mod java;
+mod languages;
 mod rust;
 
 use super::change::Change;
@@ -9,8 +11,8 @@ use super::compare::compare;
 use crate::LanguageId;
 use crate::source::outline::Pieces;
 
-fn pieces(language: &str) -> Pieces {
-    Pieces::new(LanguageId::named(language).unwrap().language())
+fn pieces(extension: &str) -> Pieces {
+    Pieces::new(LanguageId::of_path(format!(".{extension}").as_bytes()).unwrap().language())
 }
 
 /// The two versions of a text in which each edit is written `«old¦new»`.
@@ -21,26 +23,33 @@ fn versions(edit: &str) -> [String; 2] {
 
 /// `show` turns each change into the text that is compared.
 #[track_caller]
-fn check_with(language: &str, edit: &str, show: fn(&Change) -> String, expected: &[&str]) {
-    for outline in [Pieces::outline, Pieces::outline_whole] {
-        let mut pieces = pieces(language);
-        let [old, new] = versions(edit).map(|text| outline(&mut pieces, text.as_bytes()).unwrap());
+fn check_with(extension: &str, edit: &str, show: fn(&Change) -> String, expected: &[&str]) {
+    let mut expected = expected.to_vec();
+    expected.sort();
+    for is_whole in [false, true] {
+        let mut pieces = pieces(extension);
+        let outlines = versions(edit).map(|text| match is_whole {
+            true => pieces.outline_whole(text.as_bytes()),
+            false => Some(pieces.outline(text.as_bytes()).unwrap()),
+        });
+        // Only the fast path reads macros and errors.
+        let [Some(old), Some(new)] = outlines else { continue };
         let mut found: Vec<_> =
             compare(&pieces, Some(&old), Some(&new), false).unwrap().iter().map(show).collect();
-        let mut expected = expected.to_vec();
         found.sort();
-        expected.sort();
-        assert_eq!(found, expected, "{edit}");
+        assert_eq!(found, expected, "{edit} (whole: {is_whole})");
     }
 }
 
-/// Each case is an edit, which goes in the place of `_` in `frame`, and the types of its changes.
+/// Each case is an edit, which goes in the place of `§` in `frame`, and the types of its changes.
 #[track_caller]
-fn check(language: &str, frame: &str, cases: &[(&str, &str)]) {
-    for (edit, types) in cases {
-        let types: Vec<_> = types.split_whitespace().collect();
-        check_with(language, &frame.replace('_', edit), |change| change.change_type.name().into(), &types);
-    }
+fn check(extension: &str, frame: &str, cases: &[(&str, &str)]) {
+    let fails = |(edit, types): &&(&str, &str)| {
+        let (edit, types) = (frame.replace('§', edit), types.split_whitespace().collect::<Vec<_>>());
+        std::panic::catch_unwind(|| check_with(extension, &edit, |it| it.change_type.name().into(), &types))
+            .is_err()
+    };
+    assert_eq!(cases.iter().filter(fails).count(), 0);
 }
 
 /// Type, member, significance and lines.

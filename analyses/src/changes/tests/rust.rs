@@ -3,11 +3,11 @@ use super::{check, check_with, in_full};
 #[test]
 fn items() {
     check(
-        "rust",
-        "_",
+        "rs",
+        "§",
         &[
             ("«¦struct S { x: u8 }»", "ADDITIONAL_CLASS ADDITIONAL_OBJECT_STATE"),
-            ("enum E { A, «B(u8),¦» }", "REMOVED_OBJECT_STATE"),
+            ("enum E { A, «B(u8),¦» }", "EXT_ENUM_CONSTANT_DELETE"),
             ("struct S { count: «u32¦u64» }", "ATTRIBUTE_TYPE_CHANGE"),
             ("«¦pub» fn f() {}", "INCREASING_ACCESSIBILITY_CHANGE"),
             ("pub«¦(crate)» fn f() {}", "DECREASING_ACCESSIBILITY_CHANGE"),
@@ -20,9 +20,9 @@ fn items() {
                 "struct S; «¦impl Drop for S { fn drop(&mut self) {} }»",
                 "PARENT_INTERFACE_INSERT ADDITIONAL_FUNCTIONALITY",
             ),
-            ("impl S { fn a() {} «¦} impl S {» fn b() {} }", ""),
+            ("impl S { fn a() {} «¦} impl S {» fn b() {} }", "UNCLASSIFIED_CHANGE"),
             ("«¦/// Runs.\n» fn f() {}", "DOC_INSERT"),
-            ("«¦use std::fmt;» fn f() {}", "UNCLASSIFIED_CHANGE"),
+            ("«¦use std::fmt;» fn f() {}", "EXT_IMPORT_INSERT"),
         ],
     );
 }
@@ -30,8 +30,8 @@ fn items() {
 #[test]
 fn statements() {
     check(
-        "rust",
-        "fn f() { _ }",
+        "rs",
+        "fn f() { § }",
         &[
             ("let total = sum(«1¦2»); total", "STATEMENT_UPDATE"),
             ("while count «<¦<=» limit { step(); }", "CONDITION_EXPRESSION_CHANGE"),
@@ -45,5 +45,5 @@ fn statements() {
 #[test]
 fn a_member_is_named_by_its_modules_and_type() {
     let edit = "mod m {\nimpl<T> S<T> {\nfn f(&self) {\n«¦go();»\n}}}";
-    check_with("rust", edit, in_full, &["STATEMENT_INSERT m::S::f(&self) LOW ->4"]);
+    check_with("rs", edit, in_full, &["STATEMENT_INSERT m::S::f(&self) LOW ->4"]);
 }

@@ -1,0 +1,418 @@
+//! Small grammars from which source files are drawn.
+
+/// For each capital after a `$`, what it may stand for. The first is chosen when nesting is deep.
+pub type Grammar = [(char, &'static [&'static str])];
+
+pub const JAVA: &Grammar = &[
+    ('F', &["package p;$W$I$I$T$T$C", "$I$T$W"]),
+    ('I', &["", "import a.$N;$W", "$C"]),
+    (
+        'T',
+        &[
+            "",
+            "$D class $N {$M$M$M$M}$W",
+            "$D interface $N<T> extends $N {$T default void $N() {$S$S} int $N = $E;$C};",
+            "$D record $N(int $N) {$M}",
+            "$D enum $N { $N, $D $N(1) { void f() {$S} };$M$M}",
+            "$D @interface $N { int[] $N() default {1}; }",
+        ],
+    ),
+    (
+        'M',
+        &[
+            "",
+            "$D int $N = $E, $N;$W",
+            "$D void $N(int $N, String... $N) {$S$S$S}$W",
+            "$D $N() {$S}",
+            "$T",
+            "$C",
+            "static {$S$S}",
+            "$D int[] $N = {1, $E};",
+            "$D <T> T $N(T $N) throws $N;$W",
+            ";",
+            "Object record = $E;",
+        ],
+    ),
+    (
+        'S',
+        &[
+            "",
+            "$N($E);$W",
+            "int $N = $E;",
+            "if ($E) {$S$S} else $N();",
+            "if ($E) return $E;$W",
+            "$C",
+            "class $N {$M}",
+            "for (int i = 0; $E; i++) {$S}",
+            "try ($N r = $E) {$S} catch (A | B e) {$S} finally {$S}",
+            "do {$S} while ($E);",
+            "switch ($E) { case 1: $S default: $S }",
+            "switch ($E) { case $N x when $E -> {$S} default -> $N(); }",
+            "$N: while ($E) {$S break $N; }",
+            "synchronized ($E) {$S}",
+            "List<List<$N>> $N = $E;",
+        ],
+    ),
+    (
+        'E',
+        &[
+            "$N",
+            "1",
+            "\"};{\"",
+            "'}'",
+            "$N($E, $E)",
+            "($E) >> $N",
+            "new $N() {$M}",
+            "$N(x -> {$S})",
+            "$N.class",
+            "\"\"\"\n}\"\n\"\"\"",
+            "$N /* { */ + $N",
+        ],
+    ),
+    (
+        'D',
+        &[
+            "",
+            "public",
+            "private final",
+            "@$N({1}) static",
+            "/** $N $N $N } */",
+            "/** $N */$W@Test protected",
+        ],
+    ),
+];
+
+pub const RUST: &Grammar = &[
+    ('F', &["$T$T$T$T$C", "//! $N\n#![allow($N)]$T$T$T"]),
+    (
+        'T',
+        &[
+            "",
+            "use a::{$N, $N};$W",
+            "$D mod $N {$T$T$T}$W",
+            "$D struct $N<'a> { $D $N: u8,$W$N: &'a $N }",
+            "$M",
+            "$M",
+            "$D struct $N($N, u8);",
+            "$D enum $N { $N, $N { x: u8 }, }",
+            "impl<T> $N<T> where T: $N {$M$M}$W",
+            "impl $N for $N {$M$M}",
+            "$D trait $N: $N { fn $N(&self); $M}",
+            "macro_rules! $N { ($x:expr) => { $x; }; }",
+            "$N! { $N; }",
+            "extern \"C\" { fn $N(); }",
+        ],
+    ),
+    (
+        'M',
+        &[
+            "",
+            "$D fn $N($N: u8) -> impl $N {$S$S$E}$W",
+            "$D fn $N() {$S$S$S}",
+            "$D const $N: u8 = $E;",
+            "$C",
+            "$D type $N = [u8; { 1 }];",
+            "$D const $N: $N = $N { x: $E };",
+        ],
+    ),
+    (
+        'S',
+        &[
+            "",
+            "$N($E);$W",
+            "let $N = $E;",
+            "if $N {$S} else if let Some(x) = $N {$S}$W",
+            "for x in $N {$S$S}",
+            "$C",
+            "match $N { 1 => $E, _ if $N => {$S} }",
+            "'a: loop {$S break 'a; }",
+            "let Some(x) = $N else {$S return };",
+            "$M",
+        ],
+    ),
+    (
+        'E',
+        &[
+            "$N",
+            "1",
+            "r#\"}\"#",
+            "'{'",
+            "$N($E, $E)",
+            "$N(|x| {$S})",
+            "$N::<Vec<u8>>()",
+            "try!($N)",
+            "$N /* /* } */ */",
+        ],
+    ),
+    ('D', &["", "pub", "pub(crate)", "/// $N $N $N }\n", "#[$N]$W", "/// $N\n#[test] pub"]),
+];
+
+/// The rules that a grammar need not have.
+pub const COMMON: &Grammar = &[
+    ('C', &["// $N {\n", "/* $N ; */", "// $N $N\n// $N\n"]),
+    ('N', &["alpha", "alphas", "beta", "Gamma", "Gamma2", "x", "größe"]),
+    ('W', &[" ", "\n", "\r\n\t", "\n\n"]),
+];
+
+pub const C: &Grammar = &[
+    ('F', &["$T$T$T$T$T$C"]),
+    (
+        'T',
+        &[
+            "",
+            "$P",
+            "$C",
+            "$D int $N($Y $N, char **$N) {$S$S$S}$W",
+            "$D $Y *$N(void);",
+            "$D int $N = $E, $N[2] = {1, 2};",
+            "$D struct $N { int $N; $C union { char $N; } $N; } $N;",
+            "typedef struct { $Y (*$N)(int); } $N;",
+            "enum $N { $N, $N = 1 };",
+            "int $N(a, b) int a; char *b; {$S}",
+            "extern \"C\" {$T$T}",
+            "\n#ifdef $N\n$T\n#else\n$T\n#endif\n",
+        ],
+    ),
+    (
+        'S',
+        &[
+            "",
+            "$N($E);$W",
+            "$Y $N = $E;",
+            "if ($E) {$S$S} else $N();",
+            "$C",
+            "$P",
+            "for (;;) {$S}",
+            "do {$S} while ($E);",
+            "switch ($E) { case 1: $S break; default: $S }",
+            "{$S}",
+            "$N: $N++;",
+            "\n#if $N\nif ($N) {\n#else\nif (1) {\n#endif\n$S}",
+        ],
+    ),
+    ('P', &["\n#include <$N.h>\n", "\n#define $N(a) { \\\n a; /* } */\n", "\n#if 0\nit's {\n#endif\n"]),
+    ('E', &["$N", "1", "\"};{\"", "'}'", "$N($E, $E)", "($E) >> $N"]),
+    ('D', &["", "static", "/** $N $N } */ const"]),
+    ('Y', &["int", "unsigned long", "struct $N"]),
+];
+
+pub const CPP: &Grammar = &[
+    ('F', &["$T$T$T$T$C"]),
+    (
+        'T',
+        &[
+            "",
+            "$C",
+            "\n#include <$N>\n",
+            "namespace $N {$T$T$T}$W",
+            "class $N : public $N {$M$M$M$M};$W",
+            "struct $N {$M$M} $N;",
+            "template <class U> struct $N {$M$M};",
+            "int $N::$N(const $N &a) const {$S$S}",
+            "using $N = int;",
+            "auto $N = $E;",
+        ],
+    ),
+    (
+        'M',
+        &[
+            "",
+            "$C",
+            "public:$W",
+            "private:",
+            "virtual void $N(int $N = 1) {$S$S}",
+            "int $N;",
+            "$N() : $N(1), $N{2} {$S}",
+            "/** $N */ bool operator==(int a) const;",
+            "struct $N {$M};",
+            "enum class $N { $N };",
+        ],
+    ),
+    (
+        'S',
+        &[
+            "",
+            "$N.$N($E);$W",
+            "auto $N = $E;",
+            "if ($E) {$S$S} else $N();",
+            "$C",
+            "for (auto &a : $N) {$S}",
+            "{$S;}",
+            "try {$S} catch (...) {$S}",
+        ],
+    ),
+    ('E', &["$N", "1", "R\"x(})\")x\"", "$N($E, $E)", "$N([&](int a) {$S})", "$N{1}"]),
+];
+
+pub const CSHARP: &Grammar = &[
+    ('F', &["using $N;$W$T$T$C", "using $N;$C namespace $N.$N;$T$T", "namespace $N {$T$T}"]),
+    (
+        'T',
+        &[
+            "",
+            "$D class $N : $N, IOne {$M$M$M$M}$W",
+            "$D record $N(int $N);",
+            "$D enum $N { $N, $N = 1 }",
+            "$D interface $N {$M}",
+        ],
+    ),
+    (
+        'M',
+        &[
+            "",
+            "$C",
+            "$T",
+            "$D int $N = $E, $N;",
+            "$D void $N(int $N) {$S$S$S}$W",
+            "$D int $N { get; set; } = $E;",
+            "$D int $N => $E;",
+            "$D int $N { get {$S} }",
+            "\n#region $N\n",
+            "$D $N() : base($E) {$S}",
+        ],
+    ),
+    (
+        'S',
+        &[
+            "",
+            "$N($E);$W",
+            "var $N = $E;",
+            "if ($E) {$S$S} else $N();",
+            "$C",
+            "using (var a = $E) {$S}",
+            "lock ($N) {$S}",
+            "switch ($E) { case 1: case 2: $S break; default: $S break; }",
+            "var $N = $N is { } y;",
+            "void $N() {$S}",
+        ],
+    ),
+    (
+        'E',
+        &["$N", "1", "@\"}\"\"\"", "$\"{$N(\"}\")}\"", "$N($E, $E)", "$N(x => {$S})", "new $N { $N = $E }"],
+    ),
+    ('D', &["", "public", "[$N] private static", "/// $N $N }\n"]),
+];
+
+/// A `→` indents what follows, up to its `←`.
+pub const PYTHON: &Grammar = &[
+    ('F', &["$T$T$T$T$C"]),
+    (
+        'T',
+        &[
+            "",
+            "\nimport $N",
+            "$C",
+            "$D\nclass $N($N):→\n'''$N }'''$T$T$T$C←",
+            "$D\ndef $N(self, $N=1):→\n$N()$S$S$C←",
+            "\n$N = $E",
+            "\nclass $N: $N = 1",
+            "$D\ndef $N(): return $E  # $N",
+            "\nif $N:→\npass$S←",
+        ],
+    ),
+    (
+        'S',
+        &[
+            "",
+            "\n$N($E)",
+            "\n$N = $E; $N()",
+            "$C",
+            "\nif $E:→\npass$S←\nelif $N: $N()\nelse:→\npass$S←",
+            "\nfor a in $E:→\npass$S$S←",
+            "\ntry:→\npass$S←\nexcept $N:→\npass←",
+            "\nmatch $N:→\ncase 1:→\npass$S←\ncase _: pass←",
+            "\nwith $E as a:→\npass$S←",
+            "\ndef $N():→\npass$S←",
+        ],
+    ),
+    ('E', &["$N", "1", "f'{$N[\"}\"]}'", "$N($E,\n$E)", "{$N: $E}", "\\\n$N", "(lambda a: $E)"]),
+    ('D', &["", "\n@$N", "\n@$N(1)\n# $N"]),
+    ('C', &["", "\n# $N:", "\n\n# $N\n# $N"]),
+];
+
+pub const TYPESCRIPT: &Grammar = &[
+    ('F', &["$T$T$T$T$C"]),
+    (
+        'T',
+        &[
+            "",
+            "import { $N } from 'a'$Z",
+            "$C",
+            "$D class $N extends $N {$M$M$M}$W",
+            "$D function $N($N: number) {$S$S}$W",
+            "$D const $N = ($N) => {$S}$Z",
+            "$D let $N = $E$Z",
+            "$D interface $N { $N: string$Z$N(): void$Z}$W",
+            "namespace $N {$T$T}\n",
+            "describe('$N', () => {$T$T$T})$Z",
+            "it('$N', function () {$S$S}, 1)$Z",
+            ";(function (a) {$T$T})($E)$Z",
+            "$N.$N = function () {$S}$Z",
+            "if ($N) {$S}$W",
+        ],
+    ),
+    ('M', &["", "$C", "$N = $E$Z", "private $N: number$Z", "@$N()\n$N($N) {$S$S}$W", "static {$S}"]),
+    (
+        'S',
+        &[
+            "",
+            "$N($E)$Z",
+            "const $N = $E$Z",
+            "if ($E) {$S$S}\nelse $N()$Z",
+            "if ($N)\n$N()$Z",
+            "$C",
+            "for (const a of $E) {$S}",
+            "switch ($E) { case 1: $S default: $S }",
+            "$N\n.$N()$Z",
+            "function $N() {$S}",
+        ],
+    ),
+    (
+        'E',
+        &[
+            "$N",
+            "1",
+            "/[/}]/",
+            "`}${$N}`",
+            "$N($E, $E)",
+            "$N(x => {$S})",
+            "({ $N() {$S}, $N: $E })",
+            "(<$N a={$E}>it's {$E}</a>)",
+        ],
+    ),
+    ('D', &["", "export", "/** $N } */"]),
+    ('Z', &[";", "\n", ";\n"]),
+];
+
+pub const GO: &Grammar = &[
+    ('F', &["$C package p\n$T$T$T$T$C"]),
+    (
+        'T',
+        &[
+            "",
+            "import (\n\"$N\"\n)\n",
+            "$C",
+            "func $N(a, $N int) {\n$S$S$S}\n",
+            "$C func (s *$N) $N() error {\n$S$S}\n",
+            "type $N[U any] struct {\n$N\n$C$N int `a`\n}\n",
+            "type $N interface {\n$N()\n}\n",
+            "var $N = $E\n",
+            "const (\n$N = 1\n$C$N\n)\n",
+        ],
+    ),
+    (
+        'S',
+        &[
+            "",
+            "$N($E)\n",
+            "$N := $E\n",
+            "if a := $N(); a {\n$S$S} else {\n$S}\n",
+            "$C",
+            "for i := 0; i < 1; i++ {\n$S}\n",
+            "for range $N {\n$S}\n",
+            "switch $N {\ncase 1:\n$S$S default:\n$S}\n",
+            "defer func() {\n$S}()\n",
+        ],
+    ),
+    ('E', &["$N", "1", "`}\n`", "$N($E,\n$E)", "[]$N{{$E}, {func() {\n$S}}}"]),
+];

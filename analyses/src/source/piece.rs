@@ -1,0 +1,216 @@
+//! Finds the next *piece* of a text with the lexer, and parses one.
+//!
+//! A piece is one member with the comments before it, the head of a type up to its `{`, or what is left
+//! of a scope with its `}`. One after the other, the pieces of a file are its text.
+
+use std::cell::RefCell;
+
+use super::member::{Member, Setting, Sort};
+use super::{calls, members};
+use crate::syntax::cut::Cutter;
+use crate::syntax::language::{Access, Language};
+use crate::syntax::lexer::{Kind, Lexer, Lexicon, Token, indentation};
+use crate::syntax::parser::Parser;
+use crate::syntax::tokens::Tokens;
+use crate::syntax::tree::Context;
+use crate::syntax::{Cause, MAX_DEPTH, SyntaxError};
+
+/// What a piece stands in, and how that ends.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Scope {
+    pub setting: Setting,
+    /// The column of the head, where indentation ends it.
+    column: Option<u32>,
+    /// The item that it is part of, and how many parentheses of that are open.
+    item: Cutter,
+    parentheses: usize,
+    is_argument: bool,
+    /// Whether its members count as those of the scope around it.
+    pub is_wrapper: bool,
+}
+
+/// Why a piece stops where it does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Item,
+    /// At a label such as `public:`.
+    Section(Access),
+    Opens(Scope),
+    /// At the end of its scope, whose closing tokens are this many bytes.
+    Closes(usize),
+}
+
+pub struct Cut {
+    pub end: usize,
+    pub ending: Ending,
+    /// How far the text was read to find this out.
+    pub read: usize,
+    pub members: Option<Vec<Member>>,
+}
+
+pub struct Reader {
+    pub language: &'static Language,
+    pub lexicon: Lexicon,
+    parser: RefCell<Parser>,
+}
+
+impl Reader {
+    pub fn new(language: &'static Language) -> Self {
+        Self { language, lexicon: Lexicon::new(language), parser: RefCell::new(Parser::new(language)) }
+    }
+
+    pub fn file(&self) -> Scope {
+        let setting = Setting { context: Context::FILE, access: self.language.words.default_access };
+        Scope {
+            setting,
+            column: None,
+            item: Cutter::default(),
+            parentheses: 0,
+            is_argument: false,
+            is_wrapper: false,
+        }
+    }
+
+    /// A section in `text` changes the access in `setting`.
+    pub fn parse(&self, text: &[u8], setting: &mut Setting) -> Result<Vec<Member>, SyntaxError> {
+        let (tokens, mut parser) = (Tokens::new(&self.lexicon, text)?, self.parser.borrow_mut());
+        Ok(members::build(self.language, &tokens, parser.parse(&tokens, setting.context)?, setting))
+    }
+
+    /// The slow path: one run of tree-sitter over a file, which must have no error at all.
+    pub fn parse_whole(&self, text: &[u8]) -> Option<Vec<Member>> {
+        let tokens = Tokens::new(&self.lexicon, text).ok()?;
+        let tree = self.parser.borrow_mut().parse_whole(&tokens)?;
+        Some(members::build(self.language, &tokens, &tree, &mut self.file().setting))
+    }
+
+    /// The piece at the start of `text`, which opens no scope in its first `closed` bytes. There is none if
+    /// `scope` ends here but its item goes on, as after `struct a { … } b`.
+    pub fn cut(&self, text: &[u8], scope: &Scope, closed: usize) -> Result<Option<Cut>, SyntaxError> {
+        let mut lexer = Lexer::new(&self.lexicon, text, scope.column);
+        let mut cutter = Cutter::new(scope.setting.context.inside(self.language));
+        let (mut open, mut has_scope_word) = (Vec::<Token>::new(), false);
+        let (mut first, mut last, mut is_call) = (None::<Token>, None::<Token>, None);
+        let unbalanced = |token: &Token| Err(SyntaxError { line: token.line, cause: Cause::Unbalanced });
+        let next = loop {
+            let Some(token) = lexer.next().transpose()? else { break None };
+            if token.kind.is_aside() {
+                continue;
+            }
+            let mark = token.kind.as_mark();
+            if open.is_empty() {
+                if mark == b'}' || cutter.ends_before(&self.lexicon, token) {
+                    break Some(token);
+                }
+                cutter.feed(&self.lexicon, token);
+                has_scope_word |= self.lexicon.traits(token.kind).scope_word;
+            }
+            if let (Some(first), None) = (first, is_call) {
+                is_call = Some(calls::may_open_scope(self.language, [first, token].map(|it| it.bytes(text))));
+            }
+            match mark {
+                b'(' | b'[' | b'{' if open.len() == MAX_DEPTH => {
+                    return Err(SyntaxError { line: token.line, cause: Cause::TooDeep });
+                }
+                b'{' if token.end as usize > closed => {
+                    let is_argument = is_call == Some(true)
+                        && open.iter().all(|it| it.kind == Kind::mark(b'('))
+                        && last.is_some_and(|it| matches!(it.bytes(text), b")" | b"=>"));
+                    if is_argument || open.is_empty() && std::mem::take(&mut has_scope_word) {
+                        let column = first
+                            .filter(|_| token.kind == Kind::INDENT)
+                            .map(|it| indentation(text, it.start));
+                        let inner = Scope { column, item: cutter, parentheses: open.len(), ..*scope };
+                        if let Some(cut) = self.head(text, token, lexer.position(), inner) {
+                            return Ok(Some(cut));
+                        }
+                    }
+                    open.push(token);
+                }
+                b'(' | b'[' | b'{' => open.push(token),
+                b')' | b']' | b'}' => match open.pop() {
+                    Some(opener) if opener.kind.as_mark().abs_diff(mark) > 2 => return unbalanced(&token),
+                    Some(_) if open.is_empty() => cutter.feed(&self.lexicon, token),
+                    Some(_) => {}
+                    None => return unbalanced(&token),
+                },
+                _ => {}
+            }
+            (first, last) = (first.or(Some(token)), Some(token));
+        };
+        let (read, is_file) = (lexer.position(), scope.setting.context == Context::FILE);
+        let cut = |end, ending| Cut { end, ending, read, members: None };
+        match (last, next) {
+            _ if !open.is_empty() => unbalanced(&open[0]),
+            (Some(last), _) if cutter.ends_section(&self.lexicon) => {
+                let mut setting = scope.setting;
+                let members = Some(self.parse(&text[..last.end as usize], &mut setting)?);
+                Ok(Some(Cut { members, ..cut(last.end as usize, Ending::Section(setting.access)) }))
+            }
+            (Some(last), _) => Ok(Some(cut(last.end as usize, Ending::Item))),
+            (None, None) if is_file => Ok(Some(cut(text.len(), Ending::Closes(0)))),
+            (None, None) => Err(SyntaxError { line: 0, cause: Cause::Unbalanced }),
+            (None, Some(close)) if is_file => unbalanced(&close),
+            (None, Some(close)) => self.tail(lexer, close, scope),
+        }
+    }
+
+    /// The text up to `brace` as the head of a scope, if it parses as one. `inner` still has the setting
+    /// around it.
+    fn head(&self, text: &[u8], brace: Token, read: usize, inner: Scope) -> Option<Cut> {
+        let end = brace.end as usize;
+        let closers = match inner.column {
+            // A block on the line of its head has no indentation to go by.
+            Some(_) => text[end..read].contains(&b'\n').then(String::new)?,
+            None if self.language.lexis.macros => "};".into(),
+            None => format!("}}{}", ")".repeat(inner.parentheses)),
+        };
+        let members =
+            self.parse(&[&text[..end], closers.as_bytes()].concat(), &mut { inner.setting }).ok()?;
+        let (opening, sort) = members.last().and_then(|last| Some((last.opening?, last.sort)))?;
+
+        let inner = Scope {
+            setting: opening.setting,
+            is_argument: opening.is_argument,
+            is_wrapper: sort == Sort::Wrapper,
+            ..inner
+        };
+        (opening.end == brace.end).then_some(Cut {
+            end,
+            ending: Ending::Opens(inner),
+            read,
+            members: Some(members),
+        })
+    }
+
+    /// Reads on from the `}` that closes `scope` to the end of the item that it is part of.
+    fn tail(&self, mut lexer: Lexer, close: Token, scope: &Scope) -> Result<Option<Cut>, SyntaxError> {
+        let (mut cutter, mut open, mut last) = (scope.item, scope.parentheses, close);
+        let (mut has_comment, mut has_ended) = (false, close.kind == Kind::DEDENT);
+        while !has_ended {
+            if open == 0 && !has_comment {
+                cutter.feed(&self.lexicon, last);
+            }
+            let Some(token) = lexer.next().transpose()? else { break };
+            let mark = token.kind.as_mark();
+            if token.kind.is_aside() {
+                has_comment = true;
+                continue;
+            }
+            let may_go_on = scope.is_argument || !cutter.is_whole();
+            if open == 0
+                && (mark == b'}' || cutter.ends_before(&self.lexicon, token) || !may_go_on && mark != b';')
+            {
+                break;
+            }
+            if has_comment || mark != b';' && (!scope.is_argument || b"{}".contains(&mark)) {
+                return Ok(None);
+            }
+            open = (open + usize::from(b"([".contains(&mark)))
+                .saturating_sub(usize::from(b")]".contains(&mark)));
+            (last, has_ended) = (token, open == 0 && mark == b';');
+        }
+        let ending = Ending::Closes((last.end - close.start) as usize);
+        Ok((open == 0).then(|| Cut { end: last.end as usize, ending, read: lexer.position(), members: None }))
+    }
+}

@@ -1,0 +1,54 @@
+//! Cuts bytes into tokens, as a language's [`Lexis`](super::lexis::Lexis) says.
+//!
+//! It may start at any place where a member or statement does.
+
+mod blocks;
+mod directives;
+mod kind;
+mod lexicon;
+mod literals;
+mod markup;
+mod scanner;
+#[cfg(test)]
+mod tests;
+
+use blocks::Blocks;
+pub use blocks::indentation;
+pub use directives::directive_tokens;
+pub use kind::{Kind, Token};
+pub use lexicon::Lexicon;
+pub use scanner::{Scanner, count_lines};
+
+use super::SyntaxError;
+use super::lexis::Lines;
+
+/// Yields the tokens of a text, with its comments and the braces of its indented blocks.
+pub struct Lexer<'a> {
+    scanner: Scanner<'a>,
+    blocks: Option<Blocks>,
+}
+
+impl<'a> Lexer<'a> {
+    /// For a text that starts inside an indented block, `head` is the column of that block's head.
+    pub fn new(lexicon: &'a Lexicon, text: &'a [u8], head: Option<u32>) -> Self {
+        let blocks = (lexicon.lexis.lines == Lines::Indent).then(|| Blocks::new(head));
+        Self { scanner: Scanner::new(lexicon, text), blocks }
+    }
+
+    /// How far the text has been read.
+    pub fn position(&self) -> usize {
+        self.scanner.at
+    }
+}
+
+impl Iterator for Lexer<'_> {
+    type Item = Result<Token, SyntaxError>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        match &mut self.blocks {
+            None => self.scanner.next(),
+            Some(blocks) => blocks.next(&mut self.scanner),
+        }
+    }
+}
