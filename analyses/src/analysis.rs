@@ -37,6 +37,11 @@ pub trait Analysis {
         Some(encode(task))
     }
 
+    /// Names the earlier task whose [items](Sink::item) this one may share, within its project and stage.
+    fn lineage<'a>(&self, _: &'a Task) -> Option<&'a [u8]> {
+        None
+    }
+
     /// Reports a task that could not be run.
     fn give_up(&self, task: &Task, _: &Site, reason: &str, sink: &mut Sink) {
         sink.problem(task.failed_as_a_whole(reason));

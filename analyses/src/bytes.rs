@@ -1,11 +1,22 @@
 //! Small operations on bytes.
 
+use std::borrow::Cow;
+
 /// How many bytes at the start of `a` and `b` are equal.
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     // Whole blocks are compared with vector instructions.
     let blocks = a.as_chunks::<32>().0.iter().zip(b.as_chunks::<32>().0);
     let start = 32 * blocks.take_while(|(a, b)| a == b).count();
     start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
+}
+
+/// Text with a byte order mark, as UTF-8. Other text is taken as it is, so that Latin-1 loses nothing.
+pub fn without_bom(text: &[u8]) -> Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(text) {
+        Some((encoding, length)) if encoding == encoding_rs::UTF_8 => text[length..].into(),
+        Some((encoding, _)) => encoding.decode(text).0.into_owned().into_bytes().into(),
+        None => text.into(),
+    }
 }
 
 /// Hashes alike in every process, so it may decide a result.

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, BufRead, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -23,6 +23,9 @@ pub struct Group {
 pub struct Entry {
     #[serde(with = "serde_bytes")]
     pub path: Vec<u8>,
+    /// Where its content starts in the file, of which it may be a range, and where in its group.
+    #[serde(default)]
+    pub start: u64,
     pub offset: u64,
     pub size: u64,
     pub mode: u32,
@@ -35,6 +38,7 @@ impl Entry {
         let stamp = (metadata.mtime() as u128) << 32 | metadata.mtime_nsec() as u128;
         Self {
             path: path.as_os_str().as_bytes().into(),
+            start: 0,
             offset: 0,
             size: metadata.len(),
             mode: metadata.mode() & 0o777,
@@ -46,12 +50,27 @@ impl Entry {
     pub fn open(&self, folder: &Path, in_place: bool) -> Result<impl Read + use<>> {
         let path = if in_place { inside(folder, &self.path)? } else { folder.join(DATA) };
         let mut file = File::open(&path).map_err(Error::file(&path))?;
-        if !in_place {
-            file.seek(io::SeekFrom::Start(self.offset)).map_err(Error::file(&path))?;
-        } else if file.metadata().map_err(Error::file(&path))?.len() < self.size {
+        let start = if in_place { self.start } else { self.offset };
+        if file.metadata().map_err(Error::file(&path))?.len() < start + self.size {
             return Err(Error::Changed(path));
         }
+        file.seek(io::SeekFrom::Start(start)).map_err(Error::file(&path))?;
         Ok(file.take(self.size))
+    }
+
+    /// Ranges of about `bytes` that each end with a line. The file is under `root`.
+    pub fn split_at_lines(self, root: &Path, bytes: u64) -> Result<Vec<Self>> {
+        let (mut ranges, mut rest) = (Vec::new(), self);
+        while rest.size > bytes {
+            let after = Self { start: rest.start + bytes, size: rest.size - bytes, ..rest.clone() };
+            let line =
+                io::BufReader::new(after.open(root, true)?).skip_until(b'\n').map_err(Error::file(root))?;
+            let size = bytes + line as u64;
+            ranges.push(Self { size, ..rest.clone() });
+            (rest.start, rest.size) = (rest.start + size, rest.size - size);
+        }
+        ranges.push(rest);
+        Ok(ranges)
     }
 
     /// Makes the file under `folder`, in which nothing may be a link.

@@ -3,6 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde_bytes::ByteBuf;
+
+use crate::bytes::pack;
 use crate::git::{self, History};
 use crate::group::{self, Group};
 use crate::input::{self, Input, Opened};
@@ -23,12 +27,25 @@ pub struct Sources<'a> {
 impl Sources<'_> {
     /// In the order of their project names.
     pub fn repositories(&self, sink: &mut Sink) -> Result<Vec<Opened>> {
-        input::repositories(self.arguments, self.rev, self.clones, sink)
+        input::repositories(self.arguments, self.rev, self.clones, input::repository::pin, sink)
+    }
+
+    /// As [`Self::repositories`], and folders inside work trees too.
+    pub fn histories(&self, sink: &mut Sink) -> Result<Vec<Opened>> {
+        input::repositories(self.arguments, self.rev, self.clones, input::repository::pin_folder, sink)
     }
 
     /// Files or folders, in the order in which they were named.
     pub fn paths(&self) -> Result<Vec<Input>> {
-        input::paths(self.arguments, self.rev)
+        let inputs = input::paths(self.arguments, self.rev)?;
+        input::check_names(inputs.iter()).map(|()| inputs)
+    }
+
+    /// As [`Self::paths`], where their names reach no table. Each is there once.
+    pub fn unnamed_paths(&self) -> Result<Vec<Input>> {
+        let (mut inputs, mut seen) = (input::paths(self.arguments, self.rev)?, foldhash::HashSet::default());
+        inputs.retain(|input| seen.insert(input.source.clone()));
+        Ok(inputs)
     }
 }
 
@@ -37,6 +54,8 @@ pub struct Layout {
     pub inputs: Vec<Input>,
     /// The shares of repositories have the places of their inputs.
     pub shares: Vec<Share>,
+    /// For each share, the part that its tasks of the first stage get.
+    pub seeds: Vec<ByteBuf>,
     /// A folder of plain files that every task needs.
     pub common: Option<PathBuf>,
     /// In the order of their shares.
@@ -64,10 +83,18 @@ impl Layout {
         let mut layout = Self::default();
         for (index, Opened { input, history, objects, .. }) in (0..).zip(repositories) {
             layout.inputs.push(input);
+            layout.seeds.push(pack(&history).into());
             layout.shares.push(Share::Repository { objects, history });
             layout.add_task(Some(index), None);
         }
         layout
+    }
+
+    /// Adds a share, and a task that reads it and gets `seed`.
+    pub fn add_files(&mut self, root: &Path, group: Group, seed: &impl Serialize) {
+        self.add_task(Some(self.shares.len() as u32), None);
+        self.shares.push(Share::Files { root: root.into(), group });
+        self.seeds.push(pack(seed).into());
     }
 
     pub fn add_task(&mut self, share: Option<u32>, partner: Option<u32>) {

@@ -12,23 +12,28 @@ pub mod analysis;
 pub mod authors;
 mod bytes;
 pub mod changes;
+mod codedistillery;
 mod error;
 pub mod exec;
 pub mod folder;
 pub mod git;
 pub mod group;
+pub mod history;
 pub mod input;
 pub mod layout;
 pub mod output;
 mod pairing;
+mod recall;
 pub mod scratch;
 mod similarity;
 mod source;
 pub mod spec;
+mod spool;
 mod syntax;
 pub mod table;
 pub mod task;
 
+pub use aggregates::analysis as aggregate;
 pub use error::{Error, Result};
 // Linked for libgit2, which calls it in the place of zlib.
 use libz_rs_sys as _;

@@ -7,15 +7,18 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::bytes::{decode, encode, pack};
+use crate::bytes::{decode, encode, pack, unpack};
 use crate::git::{Gap, ObjectId, Unreadable};
 use crate::group::{Entry, Group};
+use crate::recall::{Index, Recall};
 use crate::table::{Batch, Cell, PROBLEMS, Table};
 use crate::task::{ATTACHMENT, Host};
 use crate::{Error, Result};
 
 /// Files with more content than this are not held in memory.
 const INLINE_BYTES: u64 = 1 << 20;
+
+const MAX_INDEX_BYTES: usize = 64 << 20;
 
 /// The version of the stored form of an [`Output`].
 const FORMAT: u32 = 1;
@@ -39,6 +42,9 @@ pub struct Output {
     pub has_attachment: bool,
     /// Compressed batches, each with the name of its table.
     batches: Vec<(String, ByteBuf)>,
+    /// A packed [`Index`], if it has items.
+    #[serde(default)]
+    index: ByteBuf,
 }
 
 impl Output {
@@ -54,6 +60,10 @@ impl Output {
                 output.format
             ))),
         }
+    }
+
+    pub(crate) fn index(&self) -> Result<Index> {
+        unpack(&self.index, MAX_INDEX_BYTES)
     }
 
     pub fn batches(&self, table: &'static Table) -> impl Iterator<Item = Result<Batch>> {
@@ -118,7 +128,7 @@ impl From<(ObjectId, Gap)> for Problem<'_> {
 
 /// Takes what a running task finds.
 pub struct Sink<'a> {
-    project: &'a str,
+    pub project: &'a str,
     tables: &'a [String],
     output: Output,
     open: Vec<(&'static Table, Batch)>,
@@ -126,16 +136,51 @@ pub struct Sink<'a> {
     /// The process and scratch folder of a task that really runs.
     place: Option<(&'a dyn Host, &'a Path)>,
     attachment: Option<File>,
+    index: Index,
+    recall: Option<&'a Recall<'a>>,
 }
 
 impl<'a> Sink<'a> {
     pub(crate) fn new(project: &'a str, tables: &'a [String]) -> Self {
         let output = Output { format: FORMAT, ..Output::default() };
-        Self { project, tables, output, open: Vec::new(), items: 0, place: None, attachment: None }
+        Self {
+            project,
+            tables,
+            output,
+            open: Vec::new(),
+            items: 0,
+            place: None,
+            attachment: None,
+            index: Index::default(),
+            recall: None,
+        }
     }
 
-    pub(crate) fn at(self, host: &'a dyn Host, scratch: &'a Path) -> Self {
-        Self { place: Some((host, scratch)), ..self }
+    pub(crate) fn at(self, host: &'a dyn Host, scratch: &'a Path, recall: Option<&'a Recall<'a>>) -> Self {
+        Self { place: Some((host, scratch)), recall, ..self }
+    }
+
+    /// Takes rows that may be dropped, or else adopted before any item.
+    pub fn trial(&self) -> Self {
+        Self { items: self.items, place: self.place, ..Self::new(self.project, self.tables) }
+    }
+
+    pub fn adopt(&mut self, mut trial: Self) {
+        self.flush();
+        trial.flush();
+        self.index.add_counts(trial.index);
+        self.output.batches.append(&mut trial.output.batches);
+        (self.items, self.output.failed) = (trial.items, self.output.failed + trial.output.failed);
+    }
+
+    /// Has `work` give the rows of an item, unless an earlier task had one with this key. No other rows may
+    /// follow a task's first item.
+    pub fn item(&mut self, key: u64, work: impl FnOnce(&mut Self)) {
+        self.index.begin(key);
+        match self.recall.and_then(|recall| recall.rows(key)) {
+            Some(rows) => rows.for_each(|(table, row)| self.row(table, row)),
+            None => work(self),
+        }
     }
 
     /// Announces work on an item. If that crashed before, it is reported, and this returns false.
@@ -187,6 +232,7 @@ impl<'a> Sink<'a> {
             self.open.len() - 1
         });
         self.open[index].1.push(cells);
+        self.index.count(table.name, 1);
         if self.open[index].1.is_full() {
             let (table, batch) = self.open.remove(index);
             self.store(table, &batch);
@@ -212,10 +258,19 @@ impl<'a> Sink<'a> {
         self.row(&PROBLEMS, &cells.map(Cell::from));
     }
 
-    /// `whole` says that all of the input could be read.
-    pub(crate) fn finish(mut self, whole: bool) -> Output {
+    /// Later rows go into other batches.
+    pub fn flush(&mut self) {
         for (table, batch) in std::mem::take(&mut self.open) {
             self.store(table, &batch);
+        }
+    }
+
+    /// `whole` says that all of the input could be read.
+    pub(crate) fn finish(mut self, whole: bool) -> Output {
+        self.flush();
+        if !self.index.is_empty() {
+            self.index.keep_tables(self.tables);
+            self.output.index = pack(&self.index).into();
         }
         let has_attachment = self.attachment.is_some();
         Output {

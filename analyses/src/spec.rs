@@ -4,18 +4,19 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::analysis::Analysis;
-use crate::bytes::{decode, encode, pack};
+use crate::bytes::{decode, encode};
 use crate::input::Input;
 use crate::layout::{Layout, Sources};
 use crate::output::{Output, Sink};
-use crate::table::{PROBLEMS, Table};
-use crate::task::Task;
-use crate::{Error, Result, authors, changes, exec};
+use crate::table::{Format, PROBLEMS, Table};
+use crate::task::{Task, cache_key};
+use crate::{Error, Result, aggregate, authors, changes, exec};
 
 /// An analysis, with the options that are its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "analysis", content = "options")]
 pub enum Options {
+    Aggregate(aggregate::Options),
     Authors,
     Changes(changes::Options),
     Exec(Box<exec::Options>),
@@ -24,6 +25,7 @@ pub enum Options {
 impl Options {
     pub fn analysis(&self) -> Box<dyn Analysis> {
         match self {
+            Self::Aggregate(options) => Box::new(aggregate::Aggregate(options.clone())),
             Self::Authors => Box::new(authors::Authors),
             Self::Changes(options) => Box::new(changes::Changes::new(options.clone())),
             Self::Exec(options) => Box::new(exec::Exec::new((**options).clone())),
@@ -44,6 +46,8 @@ pub struct Spec {
     /// Those, and the ones that only the merger reads.
     computed: Vec<String>,
     pub inputs: Vec<Input>,
+    /// For each share, the part that its tasks of the first stage get.
+    seeds: Vec<ByteBuf>,
     /// The problems that the submitter found.
     pub preface: Option<Output>,
 }
@@ -65,7 +69,7 @@ impl Spec {
         let tables: Vec<_> = known.into_iter().filter(keeps).map(String::from).collect();
         let merged = options.analysis().merged_tables().into_iter().map(|table| table.name.into());
         let computed = tables.iter().cloned().chain(merged).collect();
-        Ok(Self { options, tables, computed, inputs: Vec::new(), preface: None })
+        Ok(Self { options, tables, computed, inputs: Vec::new(), seeds: Vec::new(), preface: None })
     }
 
     /// Pins the inputs, and keeps what a collector needs of them.
@@ -73,6 +77,7 @@ impl Spec {
         let mut problems = Sink::new("", &self.tables);
         let mut layout = self.options.analysis().lay_out(sources, &mut problems)?;
         (self.preface, self.inputs) = (Some(problems.finish(false)), std::mem::take(&mut layout.inputs));
+        self.seeds = std::mem::take(&mut layout.seeds);
         Ok(layout)
     }
 
@@ -90,13 +95,21 @@ impl Spec {
             stage,
             project: input.map(|input| input.project.clone()).unwrap_or_default(),
             sha256: history.is_some_and(|history| history.is_sha256()),
-            parts: history
+            parts: share
                 .filter(|_| stage == 0)
-                .map(|history| ByteBuf::from(pack(history)))
+                .and_then(|index| self.seeds.get(index as usize))
+                .cloned()
                 .into_iter()
                 .collect(),
             spilled: 0,
         }
+    }
+
+    /// Equal for jobs that give equal results in this format. Files on a disk are not pinned, so they have none.
+    pub fn result_key(&self, format: Format) -> Option<[u8; 32]> {
+        let is_pinned =
+            self.options.tool().is_none() && self.inputs.iter().all(|input| input.history.is_some());
+        is_pinned.then(|| cache_key("gleaner result cache", &encode(&(self, format.name()))))
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -108,6 +121,6 @@ impl Spec {
     }
 }
 
-fn all_tables(options: &Options) -> impl Iterator<Item = &'static Table> + use<> {
+pub(crate) fn all_tables(options: &Options) -> impl Iterator<Item = &'static Table> + use<> {
     options.analysis().tables().into_iter().chain([&PROBLEMS])
 }

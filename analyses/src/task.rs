@@ -1,6 +1,6 @@
 //! One task, where it runs, and the loop that runs one after another.
 
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 
@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::analysis::Analysis;
-use crate::bytes::unpack;
+use crate::bytes::{encode, unpack};
 use crate::git::Objects;
+use crate::group::Entry;
 use crate::output::{Output, Problem, Sink};
-use crate::spec::Options;
+use crate::recall::Earlier;
+use crate::spec::{Options, all_tables};
 use crate::{Error, Result};
 
 /// Tasks recurse as deeply as the source nests: run them on a thread with this much stack.
@@ -51,6 +53,8 @@ pub struct Site {
     pub common: Option<PathBuf>,
     /// The run is local: shares are where the user has them, and tools get the user's environment.
     pub in_place: bool,
+    /// The encoded output of an earlier task of the same lineage.
+    pub earlier: Option<ByteBuf>,
     /// It belongs to the worker, and stays from task to task.
     pub scratch: PathBuf,
 }
@@ -90,6 +94,21 @@ impl Context<'_> {
         self.task.parts.iter().map(|part| unpack(part, MAX_PART_BYTES)).chain(spilled)
     }
 
+    pub fn last_part<T: DeserializeOwned>(&self) -> Result<T> {
+        match self.task.parts.last().filter(|_| self.task.spilled == 0) {
+            Some(part) => unpack(part, MAX_PART_BYTES),
+            None => Err(Error::damaged("a task lacks its part")),
+        }
+    }
+
+    /// A file of the task's share.
+    pub fn open(&self, entry: &Entry) -> Result<impl Read + use<>> {
+        entry.open(
+            self.site.shares.first().ok_or(Error::damaged("a task lacks its files"))?,
+            self.site.in_place,
+        )
+    }
+
     /// Those of the task's repository.
     pub fn objects(&self) -> Result<&Objects> {
         self.objects.ok_or(Error::damaged("a task lacks its repository"))
@@ -100,8 +119,14 @@ impl Task {
     /// Equal for tasks that give equal outputs, in whatever job. It may read the task's shares.
     pub fn cache_key(&self, site: &Site) -> Option<[u8; 32]> {
         let identity = self.options.analysis().identity(self, site).filter(|_| self.spilled == 0)?;
-        let mut hasher = blake3::Hasher::new_derive_key("gleaner task cache");
-        Some(hasher.update(crate::ENGINE.as_bytes()).update(&identity).finalize().into())
+        Some(cache_key("gleaner task cache", &identity))
+    }
+
+    /// Equal for tasks that are likely to have many items in common, as before and after new commits.
+    pub fn lineage_key(&self) -> Option<[u8; 32]> {
+        let lineage =
+            (&self.options, &self.tables, self.stage, &self.project, self.options.analysis().lineage(self)?);
+        Some(cache_key("gleaner task lineage", &encode(&lineage)))
     }
 
     /// The output of a task that could not be run at all. It may read the task's shares.
@@ -117,6 +142,14 @@ impl Task {
     }
 }
 
+pub(crate) fn cache_key(purpose: &str, identity: &[u8]) -> [u8; 32] {
+    blake3::Hasher::new_derive_key(purpose)
+        .update(crate::ENGINE.as_bytes())
+        .update(identity)
+        .finalize()
+        .into()
+}
+
 /// Runs tasks one after another, and keeps what may speed up the next.
 #[derive(Default)]
 pub struct Runner {
@@ -126,7 +159,11 @@ pub struct Runner {
 
 impl Runner {
     pub fn run(&mut self, task: &Task, site: &Site, host: &dyn Host) -> Output {
-        let mut sink = Sink::new(&task.project, &task.tables).at(host, &site.scratch);
+        let tables =
+            || all_tables(&task.options).chain(task.options.analysis().merged_tables()).collect::<Vec<_>>();
+        let earlier = site.earlier.as_ref().and_then(|bytes| Earlier::new(bytes, &tables()).ok());
+        let recall = earlier.as_ref().map(Earlier::recall);
+        let mut sink = Sink::new(&task.project, &task.tables).at(host, &site.scratch, recall.as_ref());
         match self.try_run(task, site, host, &mut sink) {
             Ok(whole) => sink.finish(whole),
             Err(error) => task.failure(site, &error.to_string()),

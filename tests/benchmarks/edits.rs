@@ -111,7 +111,10 @@ fn find_places(
             let is_named = text[start..].starts_with(char::is_lowercase) && end - start > 12;
             found.extend(is_named.then(|| (start, "x".into(), "STATEMENT_UPDATE")));
         }
-        "if_statement" | "if_expression" if in_function && (is_in_block || kind == "if_expression") => {
+        "if_statement" | "if_expression"
+            if in_function
+                && (is_in_block || node.parent().is_some_and(|it| it.kind() == "expression_statement")) =>
+        {
             let Some(condition) = field("condition").filter(|it| !it.kind().starts_with("let")) else {
                 return;
             };

@@ -1,6 +1,7 @@
 //! Times the release binary beside its yardsticks: `cargo bench --bench benchmarks -- changes REPOSITORY`.
 
 mod changes;
+mod corpora;
 mod edits;
 mod exec;
 mod faults;
@@ -33,6 +34,20 @@ enum Benchmark {
         /// The extension of the files that git is to compare
         #[arg(long, default_value = "java")]
         extension: String,
+    },
+    /// A thousand small repositories against one with as many commits
+    Many {
+        /// In each
+        #[arg(default_value_t = 20)]
+        commits: usize,
+    },
+    /// `aggregate` on 3.2 million raw records, against DuckDB
+    Aggregate {
+        /// An absolute path; its changes are repeated
+        repository: PathBuf,
+        /// A Python that has the package `duckdb`
+        #[arg(long)]
+        python: PathBuf,
     },
     /// How many known edits of a repository's files give exactly their rows
     Edits {
@@ -67,6 +82,8 @@ fn main() {
     let Arguments { benchmark, runs, .. } = Arguments::parse();
     match benchmark {
         Some(Benchmark::Changes { repository, extension }) => changes::run(&repository, &extension, runs),
+        Some(Benchmark::Many { commits }) => corpora::many(commits, runs),
+        Some(Benchmark::Aggregate { repository, python }) => corpora::aggregate(&repository, &python, runs),
         Some(Benchmark::Edits { repository, extension }) => edits::run(&repository, &extension),
         Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
         Some(Benchmark::Million { items }) => exec::million(items),

@@ -1,8 +1,8 @@
 //! `by_commit`, `by_author`, `by_project` and `totals`.
 
-use gleaner_tests::Repository;
+use gleaner_tests::{Lab, Machine, Repository};
 
-use crate::lab;
+use crate::{lab, small};
 
 #[test]
 fn frequencies_are_summed_and_distinct_things_are_counted_anew() {
@@ -65,4 +65,70 @@ fn frequencies_are_summed_and_distinct_things_are_counted_anew() {
         lab.result("only").text("by_commit.jsonl") == out.text("by_commit.jsonl")
             && !lab.path("only/changes.jsonl").exists()
     );
+}
+
+const TABLES: [&str; 4] = ["by_commit", "by_author", "by_project", "totals"];
+
+/// The repository `repo`, with tests, a `#` and a line break in a message, and a change of a new type.
+fn with_tests() -> (Lab, Machine, Repository) {
+    let (lab, machine, repository) = small();
+    repository.write("ATest.java", "package p; class ATest { @Test void a() {} void testB() {} }").commit();
+    repository.write("ATest.java", "package p; class ATest { @Test void a() { check(); } }");
+    repository.write("A.java", "import b.B; class A { void run() { start(2); stop(); } }").git("add --all");
+    repository.git("commit --message KEY-1,#2 --message more");
+    (lab, machine, repository)
+}
+
+#[test]
+fn results_are_added_up_again_and_what_two_have_counts_once() {
+    let (lab, machine, repository) = with_tests();
+    repository.write("test_b.py", "def test_b(): pass").write("B.java", "class B {}").commit();
+    machine.run("run changes repo -o all --format jsonl").ok();
+    machine.run("run changes repo -o a/out --language java --tables by_commit").ok();
+    machine.run("run changes repo -o b/out --rev HEAD~2..HEAD --format csv").ok();
+    let nodes = lab.cluster(&["--workers 1"]);
+    nodes[0].run("run aggregate a/out b/out a/out -o sum --format jsonl").ok();
+    for table in TABLES {
+        assert_eq!(lab.result("sum").rows(table), lab.result("all").rows(table));
+    }
+
+    lab.write("people", "Proper <proper@example.org> <author@example.org>");
+    machine.run("run aggregate sum --mailmap people -o mapped --format jsonl").ok();
+    assert_eq!(lab.result("mapped").select("by_author", "author_email commits"), ["proper@example.org 5"]);
+    machine.run("run changes repo -o bare --tables totals").ok();
+    machine.run("run aggregate bare -o sum").ends(1, &["is no result of `changes` with the table"]);
+}
+
+#[test]
+fn codedistillery_s_files_are_written_and_read() {
+    let (lab, machine, repository) = with_tests();
+    machine.run("run changes repo -o old --format codedistillery").ok();
+    let (id, raw) = (repository.git("rev-parse HEAD"), lab.result("old").text("changes.codedistillery"));
+    let head = format!("repo#{id}#Tue Nov 14 22:13:20 +0000 2023#Author#author@example.org");
+    for change in [
+        "STATEMENT_INSERT#check();#LOW#METHOD#p.ATest.a()#METHOD#@Test@.p.ATest.a()#KEY-1,-2--more-#ATest.java",
+        "REMOVED_FUNCTIONALITY#@Test@.p.ATest.testB()#HIGH#CLASS#p.ATest#CLASS#p.ATest#KEY-1,-2--more-#ATest.java",
+        "UNCLASSIFIED_CHANGE#import b.B;#NONE#CLASS##CLASS##KEY-1,-2--more-#A.java",
+    ] {
+        assert!(raw.lines().any(|line| line == format!("{head}#{change}")), "{change} in {raw}");
+    }
+    let commits = lab.result("old").text("by_commit.codedistillery");
+    let counts = format!("{}0#1#0#0#0#1", "0#".repeat(42));
+    let expected = "1700000000#2#KEY-1,-2--more-#0#1#1#0#0#1#true#1#2#1#STATEMENT_INSERT,UNCLASSIFIED_CHANGE";
+    assert_eq!(
+        commits.lines().next().unwrap(),
+        format!("repo#{id}#Author#author@example.org#{expected}#{counts}")
+    );
+    assert!(commits.lines().all(|line| line.split('#').count() == 66));
+
+    // As someone may save it: in another order, with a BOM, CRLF and blank lines.
+    lab.write("raw.txt", format!("\u{feff}\r\n{}", raw.lines().rev().collect::<Vec<_>>().join("\r\n\r\n")));
+    machine.run("run aggregate raw.txt -o again --format codedistillery").ok();
+    let sorted = |text: String| text.lines().map(String::from).collect::<std::collections::BTreeSet<_>>();
+    assert_eq!(sorted(lab.result("again").text("by_commit.codedistillery")), sorted(commits));
+
+    lab.write("raw.txt", format!("{raw}cut#short\n"));
+    machine.run("run aggregate raw.txt -o again --format jsonl").ends(3, &["1 failed"]);
+    assert_eq!(lab.result("again").select("totals", "changes"), [raw.lines().count().to_string()]);
+    machine.run("run aggregate old/by_commit.codedistillery -o again").ends(1, &["it has 66 fields, not 14"]);
 }

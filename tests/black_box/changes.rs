@@ -16,6 +16,7 @@ fn a_row_has_every_column_of_the_interface() {
         "language": "java", "is_test": false, "member": "A.run()", "change_type": "STATEMENT_UPDATE",
         "significance": "LOW", "node": "start(1);", "parent_node": "A.run()", "old_line": 1, "new_line": 1,
         "node_kind": "METHOD_INVOCATION", "parent_kind": "METHOD", "new_node": "start(2);",
+        "member_kind": "METHOD", "is_test_case": false,
     });
     assert_eq!(lab.result("out").rows("changes")[0], expected);
 }

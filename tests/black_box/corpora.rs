@@ -108,3 +108,26 @@ fn branches_dates_and_paths_choose_what_is_mined() {
     assert_eq!(paths("@out/inputs.lock"), "src/A.java src/gen/B.java C.java");
     nodes[0].run("run changes repo --since 01/02/2024 -o out").ends(2, &["2024-01-31"]);
 }
+
+#[test]
+fn after_new_commits_no_old_version_is_read_again() {
+    // In one task, and in all stages.
+    for commits in [40, 400] {
+        let lab = lab();
+        let (repository, machine) = (Repository::generated(lab.path("repo"), commits), lab.machine("alone"));
+        repository.git("reset --hard");
+        let change = |value| {
+            repository.write("src/C0.java", format!("class C0 {{ int x = {value}; }}")).commit();
+            repository.git("rev-parse HEAD:src/C0.java")
+        };
+        let [old, _] = [1, 2].map(change);
+        machine.run("run changes repo -o out").ok();
+        change(3);
+        machine.run("run changes repo -o fresh --no-cache").ok();
+
+        std::fs::remove_file(lab.path(&format!("repo/.git/objects/{}/{}", &old[..2], &old[2..]))).unwrap();
+        machine.run("run changes repo -o out").ok();
+        assert!(lab.result("out").has_tables_of(&lab.result("fresh")));
+        machine.run("run changes repo -o fresh --no-cache").ends(3, &["2 failed"]);
+    }
+}

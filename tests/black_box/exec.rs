@@ -305,7 +305,7 @@ fn each_mistake_is_caught_before_anything_runs() {
         ("latin --each line -- true", 1, "latin, line 2"),
         ("blank --each line -- true", 1, "no items"),
         ("repo --each line -- true", 1, "--each file"),
-        ("repo --each file --rev HEAD -- true", 1, "--each repo"),
+        ("repo --each file --rev HEAD -- true", 1, "no URL and no revision"),
     ] {
         machine.run(&format!("run exec -o out {arguments}")).ends(status, &[words]);
     }

@@ -20,16 +20,18 @@ fn the_cache_gives_the_same_tables_even_when_it_is_damaged() {
     let cached = |arguments: &str| {
         machine.run(&format!("run changes repo {arguments}")).ok();
         let tasks = &lab.result("out").manifest()["tasks"];
-        assert_eq!(tasks["total"], 4);
+        assert_eq!(tasks["total"], 1);
         tasks["cached"].as_u64().unwrap()
     };
     machine.run("run changes repo -o expected --no-cache").ok();
-    assert_eq!([cached("-o out"), cached("-o out --no-cache"), cached("-o out")], [0, 0, 4]);
+    assert_eq!([cached("-o out"), cached("-o out --no-cache"), cached("-o out")], [0, 0, 1]);
+    assert_eq!([cached("-o out --format csv"), cached("-o out")], [1, 1]);
     assert!(lab.result("out").has_tables_of(&lab.result("expected")));
 
     for file in machine.files("cache/") {
         let mut bytes = fs::read(&file).unwrap();
-        *bytes.last_mut().unwrap() ^= 1;
+        // One file may have two names.
+        *bytes.last_mut().unwrap() = bytes.last().unwrap().wrapping_add(1);
         fs::write(file, bytes).unwrap();
     }
     assert_eq!(cached("-o out"), 0);

@@ -115,3 +115,15 @@ fn generated_code_may_be_very_long() {
     machine.run(LAST).ok();
     assert_eq!(lab.result("out").select("changes", "change_type"), ["STATEMENT_UPDATE"; 11]);
 }
+
+#[test]
+fn a_folder_of_a_work_tree_is_mined_as_if_it_were_the_root() {
+    let (lab, machine, repository) = small();
+    let added = repository.write("lib/src/B.java", "class B {}").write("C.java", "class C {}").commit();
+    repository.write("D.java", "class D {}").commit();
+    machine.run("run changes repo/lib -o out --format jsonl").ok();
+    assert_eq!(lab.result("out").select("changes", "project path"), ["lib src/B.java"]);
+    assert_eq!(lab.result("out").select("by_commit", "commit"), [added]);
+    lab.write("repo/untracked/E.java", "class E {}");
+    machine.run("run changes repo/untracked -o out").ends(1, &["lies inside one"]);
+}

@@ -4,22 +4,33 @@
 //! then summed.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+use std::path::Path;
 
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::tables::{BY_AUTHOR, BY_COMMIT, BY_PROJECT, TOTALS, row};
-use super::{Distinct, MEASURES, ROSTER, SUMS};
+use super::{Distinct, FACTS, FILE, FORMAT, Header, MEASURES, ROSTER, SUMS, hash, measure_names};
 use crate::analysis::Merger;
-use crate::bytes::HASHER;
+use crate::changes::CHANGES;
+use crate::codedistillery::MESSAGES;
 use crate::folder::Tables;
+use crate::spec::Spec;
+use crate::spool::Spool;
 use crate::table::{Batch, Cell, Table};
 use crate::{Error, Result};
 
-#[derive(Default)]
 pub struct Adder {
-    project: String,
-    commits: IndexMap<String, Commit, foldhash::fast::RandomState>,
+    spool: Spool,
+    /// Whether the spool goes into the result. It names the authors, so it does only if a table does too.
+    is_kept: bool,
+    may_overlap: bool,
+}
+
+type Commits = IndexMap<String, Commit, foldhash::fast::RandomState>;
+
+#[derive(Default)]
+struct Sums {
     /// Each with the name in their newest commit.
     authors: BTreeMap<String, ((Option<i64>, String), Sum)>,
     total: Sum,
@@ -65,13 +76,12 @@ impl Sum {
     }
 }
 
-impl Adder {
-    fn end_project(&mut self, tables: &mut Tables) -> Result<()> {
-        let commits = std::mem::take(&mut self.commits);
+impl Sums {
+    fn add(&mut self, project: &str, commits: &Commits, tables: &mut Tables) -> Result<()> {
         let mut by_author = BTreeMap::<_, Vec<_>>::new();
-        for (id, commit) in &commits {
+        for (id, commit) in commits {
             let [project, id, email, name, issues] =
-                [&self.project, id, &commit.email, &commit.name, &commit.issue_ids].map(|it| Cell::Text(it));
+                [project, id, &commit.email, &commit.name, &commit.issue_ids].map(Cell::Text);
             tables.write_row(
                 &BY_COMMIT,
                 &row(&[project, id, email, name, commit.time.into(), issues], &Sum::default().add(&[commit])),
@@ -87,54 +97,96 @@ impl Adder {
         if commits.is_empty() {
             return Ok(());
         }
-        let keys =
-            [Cell::Text(&self.project), (by_author.len() as i64).into(), (commits.len() as i64).into()];
+        let keys = [Cell::Text(project), (by_author.len() as i64).into(), (commits.len() as i64).into()];
         tables.write_row(&BY_PROJECT, &row(&keys, &self.total.add(&commits.values().collect::<Vec<_>>())))
     }
 
-    fn add_commit(&mut self, row: &[Cell], tables: &mut Tables) -> Result<()> {
-        let text = |at: usize| row[at].text().unwrap_or_default().to_owned();
-        if text(0) != self.project {
-            self.end_project(tables)?;
-            self.project = text(0);
-        }
-        let (issue_ids, measure) = (text(5), (SUMS + Distinct::Issue as usize) as u8);
-        let facts = issue_ids.split_terminator(',').map(|id| (measure, HASHER.hash_one(id) as i64)).collect();
-        self.commits.insert(
-            text(1),
-            Commit { email: text(2), name: text(3), time: row[4].number(), issue_ids, facts },
-        );
-        Ok(())
-    }
-
-    fn add_fact(&mut self, row: &[Cell]) -> Result<()> {
-        let measure =
-            row[2].number().and_then(|it| u8::try_from(it).ok()).filter(|it| usize::from(*it) < MEASURES);
-        let fact = measure.zip(row[3].number()).ok_or(Error::damaged("a fact is of no measure"))?;
-        // If the task with a project's roster is lacking or has failed, that project has no aggregates.
-        let commit = row[1]
-            .text()
-            .filter(|_| row[0].text() == Some(&self.project))
-            .and_then(|id| self.commits.get_mut(id));
-        commit.into_iter().for_each(|commit| commit.facts.push(fact));
-        Ok(())
-    }
-}
-
-impl Merger for Adder {
-    fn add(&mut self, table: &'static Table, batch: &Batch, tables: &mut Tables) -> Result<()> {
-        batch.for_each_row(|row| {
-            if table.name == ROSTER.name { self.add_commit(row, tables) } else { self.add_fact(row) }
-        })
-    }
-
-    fn finish(mut self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>> {
-        self.end_project(tables)?;
+    fn finish(&self, tables: &mut Tables) -> Result<()> {
         for (email, ((_, name), sum)) in &self.authors {
             let keys = [Cell::Text(email), Cell::Text(name), sum.projects.into(), sum.commits.into()];
             tables.write_row(&BY_AUTHOR, &row(&keys, &sum.measures))?;
         }
         let keys = [self.total.projects, self.authors.len() as i64, self.total.commits].map(Cell::Number);
-        tables.write_row(&TOTALS, &row(&keys, &self.total.measures)).map(|()| Vec::new())
+        tables.write_row(&TOTALS, &row(&keys, &self.total.measures))
+    }
+}
+
+impl Adder {
+    pub fn boxed(spec: &Spec, scratch: &Path) -> Result<Option<Box<dyn Merger>>> {
+        let header = Header { format: FORMAT, measures: measure_names().map(String::from).collect() };
+        Ok(Some(Box::new(Self {
+            spool: Spool::create(scratch.join(FILE), &header)?,
+            is_kept: spec.tables.iter().any(|name| [CHANGES.name, BY_COMMIT.name].contains(&&name[..])),
+            may_overlap: spec.inputs.len() > 1 && spec.inputs[0].history.is_none(),
+        })))
+    }
+
+    fn commits(&self, project: &str) -> Result<Commits> {
+        let mut commits = Commits::default();
+        self.spool.rows(project, &ROSTER, |row| {
+            let text = |at: usize| row[at].text().unwrap_or_default().to_owned();
+            commits.entry(text(1)).or_insert_with(|| {
+                let (issue_ids, measure) = (text(5), measure(Distinct::Issue));
+                let facts = issue_ids
+                    .split_terminator(',')
+                    .map(|id| (measure, hash(0, id.as_bytes()) as i64))
+                    .collect();
+                Commit { email: text(2), name: text(3), time: row[4].number(), issue_ids, facts }
+            });
+            Ok(())
+        })?;
+        // For each file of a commit, the input in which it counts.
+        let (mut inputs, mut counts, mut last) = (HashMap::default(), true, 0);
+        self.spool.rows(project, &FACTS, |row| {
+            let known =
+                row[3].number().and_then(|it| u8::try_from(it).ok()).filter(|it| usize::from(*it) < MEASURES);
+            let fact = known.zip(row[4].number()).ok_or(Error::damaged("a fact is of no measure"))?;
+            let id = row[1].text().unwrap_or_default();
+            // If the task with a commit's roster is lacking or has failed, that commit has no aggregates.
+            let index = commits
+                .get_index(last)
+                .filter(|it| it.0 == id)
+                .map(|_| last)
+                .or_else(|| commits.get_index_of(id));
+            let Some(index) = index else { return Ok(()) };
+            if self.may_overlap && [Distinct::TestFile, Distinct::OtherFile].map(measure).contains(&fact.0) {
+                counts = *inputs.entry((index, fact.1)).or_insert(row[2].number()) == row[2].number();
+            }
+            commits[index].facts.extend(counts.then_some(fact));
+            last = index;
+            Ok(())
+        })?;
+        commits.values_mut().for_each(Commit::drop_changes_of_whole_suites);
+        Ok(commits)
+    }
+}
+
+impl Commit {
+    /// The members of a suite that came or went are no change to it.
+    fn drop_changes_of_whole_suites(&mut self) {
+        let is_whole =
+            |fact: &&(u8, i64)| [Distinct::SuiteAdded, Distinct::SuiteRemoved].map(measure).contains(&fact.0);
+        let whole: foldhash::HashSet<_> = self.facts.iter().filter(is_whole).map(|fact| fact.1).collect();
+        self.facts.retain(|fact| fact.0 != measure(Distinct::SuiteChanged) || !whole.contains(&fact.1));
+    }
+}
+
+fn measure(kind: Distinct) -> u8 {
+    (SUMS + kind as usize) as u8
+}
+
+impl Merger for Adder {
+    fn add(&mut self, table: &'static Table, batch: &Batch, _: &mut Tables) -> Result<()> {
+        if table.name == MESSAGES.name { Ok(()) } else { self.spool.add(table, batch) }
+    }
+
+    fn finish(self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>> {
+        let mut sums = Sums::default();
+        self.spool.projects().try_for_each(|project| sums.add(project, &self.commits(project)?, tables))?;
+        sums.finish(tables)?;
+        if self.is_kept {
+            tables.adopt(&self.spool.path, FILE)?;
+        }
+        Ok(Vec::new())
     }
 }

@@ -1,19 +1,34 @@
 //! `by_commit`, `by_author`, `by_project` and `totals`.
 //!
-//! Tasks write two tables that no result has: the [`ROSTER`] of a project's commits, and then [`FACTS`]
-//! about them. The collector adds those up, and holds one project at a time.
+//! Tasks write two tables that users never see: the [`ROSTER`] of a project's commits, and [`FACTS`] about
+//! them. The collector adds those up, and keeps them in the result for [`analysis`] to add up again.
 
 mod adder;
+pub mod analysis;
+mod facts;
 mod tables;
 
 pub use adder::Adder;
+pub use facts::{Facts, Place};
 use serde::{Deserialize, Serialize};
 pub use tables::{BY_AUTHOR, BY_COMMIT, BY_PROJECT, TOTALS};
 
 use crate::changes::ChangeType;
-use crate::git::{Commit, ObjectId};
+use crate::codedistillery::MESSAGES;
+use crate::git::issue_ids;
 use crate::output::Sink;
 use crate::table::{Cell, Table, Type};
+
+/// In a result folder: the roster and the facts, as a [`Spool`](crate::spool::Spool) with a [`Header`].
+const FILE: &str = "aggregates.bin";
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    /// What each number in the column `measure` means.
+    measures: Vec<String>,
+}
 
 pub static ROSTER: Table = Table {
     name: "commit_roster",
@@ -28,24 +43,26 @@ pub static ROSTER: Table = Table {
     tally: "",
 };
 
-/// `measure` is the place of a [`Fact`]'s column among the measures.
+/// The facts about one file of a commit are in a row, and the first is the file. A value is a count to
+/// add, or the hash of a thing that is counted once. A file that several inputs have counts in the first.
 pub static FACTS: Table = Table {
     name: "commit_facts",
     columns: &[
         ("project", Type::Name),
         ("commit", Type::Name),
+        ("input", Type::Integer),
         ("measure", Type::Integer),
         ("value", Type::Integer),
     ],
     tally: "",
 };
 
-/// A commit that is no merge, under its author's proper name and address.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Listed {
-    pub commit: Commit,
-    pub author_name: String,
-    pub issue_ids: Vec<String>,
+pub fn tables() -> [&'static Table; 4] {
+    [&BY_COMMIT, &BY_AUTHOR, &BY_PROJECT, &TOTALS]
+}
+
+pub fn merged_tables() -> Vec<&'static Table> {
+    vec![&MESSAGES, &ROSTER, &FACTS]
 }
 
 named_enum! {
@@ -63,35 +80,37 @@ named_enum! {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fact {
-    /// So many changes of this type outside tests, or of any inside.
-    Changes(Option<ChangeType>, usize),
-    /// A thing, by a hash that tells it from others in its project.
-    Has(Distinct, u64),
-}
-
 /// The measures start with the changes in tests, go on with those of each type, and end with the distinct ones.
 const SUMS: usize = 1 + ChangeType::ALL.len();
 const MEASURES: usize = SUMS + Distinct::ALL.len();
 
-/// A project's commits must all come before any fact about it.
-pub fn write_roster(project: &str, roster: &[Listed], sink: &mut Sink) {
-    for Listed { commit, author_name, issue_ids } in roster {
-        let (id, issues) = (commit.id.to_string(), issue_ids.join(","));
-        let [project, id, email, name, issues] =
-            [project, &id, &commit.author_email, author_name, &issues].map(Cell::Text);
-        sink.row(&ROSTER, &[project, id, email, name, commit.printable_time().into(), issues]);
-    }
+fn measure_names() -> impl Iterator<Item = &'static str> {
+    let types = ChangeType::ALL.into_iter().map(ChangeType::name);
+    ["test_changes"].into_iter().chain(types).chain(Distinct::ALL.into_iter().map(Distinct::name))
 }
 
-pub fn write_facts(project: &str, commit: ObjectId, facts: impl IntoIterator<Item = Fact>, sink: &mut Sink) {
-    let id = commit.to_string();
-    for fact in facts {
-        let (measure, value) = match fact {
-            Fact::Changes(kind, count) => (kind.map_or(0, |kind| 1 + kind as usize), count as i64),
-            Fact::Has(kind, hash) => (SUMS + kind as usize, hash as i64),
-        };
-        sink.row(&FACTS, &[project.into(), Cell::Text(&id), (measure as i64).into(), value.into()]);
+/// It is kept in results, so it must never change.
+fn hash(seed: u64, bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64_with_seed(bytes, seed)
+}
+
+/// A commit that is no merge.
+pub struct Listed<'a> {
+    pub project: &'a str,
+    pub id: &'a str,
+    /// The author's proper name and address.
+    pub author: (String, String),
+    pub time: Option<i64>,
+    pub message: &'a str,
+}
+
+impl Listed<'_> {
+    pub fn write(&self, sink: &mut Sink) {
+        let Self { project, id, author: (name, email), time, message } = self;
+        let issues = issue_ids(message).join(",");
+        let [project, id, email, name, issues, message] =
+            [project, id, &email[..], name, &issues, message].map(Cell::Text);
+        sink.row(&ROSTER, &[project, id, email, name, (*time).into(), issues]);
+        sink.row(&MESSAGES, &[project, id, name, message]);
     }
 }

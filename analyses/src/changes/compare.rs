@@ -129,7 +129,7 @@ impl<'a> Comparison<'a> {
         let (Some(old), Some(new)) = (old, new) else {
             let broken = new.or(old).and_then(|entry| Some(entry.base + member.body.as_ref()?.broken?));
             self.changes[noted].broken = self.changes[noted].broken.or(broken);
-            if member.sort != Sort::Type {
+            if member.sort != Sort::Type && member.label != Label::Field {
                 return Ok(());
             }
             return self.scope(

@@ -1,16 +1,14 @@
 //! The `changes` analysis: fine-grained changes for each commit and source file.
 //!
-//! [`plan`] turns a history into tasks that each hold all versions of some files, and [`mine`] runs
-//! those. [`compare`] finds the changes between two versions.
+//! [`history`] hands it the versions of each file, [`mine`] reads them, and [`compare`] finds the changes
+//! between two.
 
 mod change;
 mod compare;
 mod declaration;
 mod entries;
-mod facts;
 mod matcher;
 mod mine;
-mod plan;
 mod renames;
 mod residue;
 mod rows;
@@ -20,52 +18,40 @@ mod statements;
 mod tests;
 mod types;
 
+use std::path::Path;
+
 use foldhash::HashMap;
+use mine::Comparer;
+pub(crate) use rows::CHANGES;
 use serde::{Deserialize, Serialize};
 pub(crate) use types::ChangeType;
 
-use crate::aggregates::{self, Adder};
+use crate::aggregates::{self, Adder, Listed};
 use crate::analysis::{Analysis, Merger};
-use crate::input::files::Globs;
+use crate::git::{Commit, FileChange, Objects};
+use crate::history::{self, Filter, Miner, Renames, Seen};
 use crate::layout::{Layout, Sources};
 use crate::output::Sink;
-use crate::source::outline::Pieces;
+use crate::spec::Spec;
 use crate::table::Table;
-use crate::task::Context;
+use crate::task::{Context, Task};
 use crate::{LanguageId, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     /// The names of the languages to mine.
     pub languages: Vec<String>,
-    /// The text of the user's own mailmap.
-    pub mailmap: String,
-    /// The first and last second, since 1970, of the commits' author times.
-    pub since: Option<i64>,
-    pub until: Option<i64>,
-    pub glob: Vec<String>,
-    pub exclude: Vec<String>,
-}
-
-impl Options {
-    fn globs(&self) -> Result<Globs> {
-        Globs::new(&self.glob, &self.exclude)
-    }
-
-    fn covers(&self, time: i64) -> bool {
-        self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time <= until)
-    }
+    pub filter: Filter,
 }
 
 pub struct Changes {
     options: Options,
-    /// Kept from task to task for the shapes that their parsers have learnt.
-    pieces: HashMap<LanguageId, Pieces>,
+    comparers: HashMap<LanguageId, Comparer>,
 }
 
 impl Changes {
     pub fn new(options: Options) -> Self {
-        Self { options, pieces: HashMap::default() }
+        Self { options, comparers: HashMap::default() }
     }
 }
 
@@ -75,38 +61,65 @@ impl Analysis for Changes {
     }
 
     fn tables(&self) -> Vec<&'static Table> {
-        vec![
-            &rows::CHANGES,
-            &aggregates::BY_COMMIT,
-            &aggregates::BY_AUTHOR,
-            &aggregates::BY_PROJECT,
-            &aggregates::TOTALS,
-        ]
+        [&CHANGES].into_iter().chain(aggregates::tables()).collect()
     }
 
     fn stages(&self) -> &'static [&'static str] {
-        &["listing commits", "finding changed files", "planning", "comparing versions"]
+        history::STAGES
     }
 
     fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
-        self.options.globs()?;
-        Ok(Layout::of_repositories(sources.repositories(problems)?))
+        self.options.filter.lay_out(sources, problems)
+    }
+
+    fn lineage<'a>(&self, task: &'a Task) -> Option<&'a [u8]> {
+        history::lineage(task)
     }
 
     fn merged_tables(&self) -> Vec<&'static Table> {
-        vec![&aggregates::ROSTER, &aggregates::FACTS]
+        aggregates::merged_tables()
     }
 
-    fn merger(&self, _: &crate::spec::Spec, _: &std::path::Path) -> Result<Option<Box<dyn Merger>>> {
-        Ok(Some(Box::new(Adder::default())))
+    fn merger(&self, spec: &Spec, scratch: &Path) -> Result<Option<Box<dyn Merger>>> {
+        Adder::boxed(spec, scratch)
     }
 
     fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
-        match context.task.stage {
-            0 => plan::list_commits(context, &self.options, sink),
-            1 => plan::find_files(context, &self.options, sink),
-            2 => plan::cut_tasks(context, sink),
-            _ => mine::mine(context, &self.options, &mut self.pieces, sink),
+        history::run(self, context, sink)
+    }
+}
+
+impl Miner for Changes {
+    fn filter(&self) -> &Filter {
+        &self.options.filter
+    }
+
+    fn renames(&self) -> Renames {
+        Renames::InLanguage
+    }
+
+    fn wants(&self, name: &[u8]) -> bool {
+        LanguageId::of_path(name).is_some_and(|id| id.may_be(&self.options.languages))
+    }
+
+    fn commit(&mut self, seen: &mut Seen, sink: &mut Sink) {
+        let (id, time) = (&seen.commit.id.to_string(), seen.commit.printable_time());
+        let author = seen.person(&seen.object.author());
+        Listed { project: sink.project, id, author, time, message: &seen.message() }.write(sink);
+        seen.files.retain(|file| file.old != file.new);
+    }
+
+    fn forget(&mut self) {
+        self.comparers.values_mut().for_each(Comparer::forget);
+    }
+
+    fn versions(&mut self, objects: &Objects, commit: &Commit, file: &FileChange, sink: &mut Sink) {
+        let Some(id) = LanguageId::of_path(&file.path) else { return };
+        let comparer = self.comparers.entry(id).or_insert_with(|| Comparer::new(id));
+        if let Err(problem) = comparer
+            .file(objects, file, &self.options.languages, |found| rows::write(commit, file, found, sink))
+        {
+            sink.problem(problem.at(commit.id, &file.path));
         }
     }
 }

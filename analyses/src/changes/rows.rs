@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use super::change::{Change, Parent, Side};
+use super::mine::Found;
+use crate::aggregates::{Facts, Place};
 use crate::git::{Commit, FileChange};
 use crate::output::Sink;
 use crate::table::{Cell, Table, Type};
@@ -33,19 +35,27 @@ pub static CHANGES: Table = Table {
         ("node_kind", Type::Name),
         ("parent_kind", Type::Name),
         ("new_node", Type::Text),
+        ("member_kind", Type::Name),
+        ("is_test_case", Type::Boolean),
     ],
     tally: "change_type",
 };
 
-pub fn write(
-    project: &str,
-    commit: &Commit,
-    file: &FileChange,
-    language: &str,
-    changes: &[Change],
-    sink: &mut Sink,
-) {
-    let id = commit.id.to_string();
+/// Writes the changes to a file, and their facts for the aggregates.
+pub fn write(commit: &Commit, file: &FileChange, found: &Found, sink: &mut Sink) {
+    let (id, project, Found { language, is_test_file, changes }) =
+        (commit.id.to_string(), sink.project, *found);
+    let mut facts = Facts::new(&file.path, is_test_file);
+    for Change { change_type, site, .. } in changes {
+        facts.add(
+            *change_type,
+            &Place { member: &site.name, is_test: site.is_test, is_case: site.is_case, suite: site.suite },
+        );
+    }
+    facts.write(project, &id, sink);
+    if !sink.keeps(&CHANGES) {
+        return;
+    }
     let (path, old_path) = (text(&file.path), file.old_path.as_deref().map(text));
     for change in changes {
         let (parent_kind, parent) = match &change.parent {
@@ -77,6 +87,8 @@ pub fn write(
             change.label.name().into(),
             parent_kind.name().into(),
             new_node.as_deref().into(),
+            change.site.label.name().into(),
+            change.site.is_case.into(),
         ];
         sink.row(&CHANGES, &cells);
     }

@@ -101,6 +101,19 @@ named_enum! {
 }
 
 impl ChangeType {
+    pub fn is_extension(self) -> bool {
+        self > UnclassifiedChange
+    }
+
+    /// Whether a whole member came (true) or went (false).
+    pub fn comes_or_goes(self) -> Option<bool> {
+        match self {
+            AdditionalClass | AdditionalFunctionality | AdditionalObjectState | ModuleInsert => Some(true),
+            RemovedClass | RemovedFunctionality | RemovedObjectState | ModuleDelete => Some(false),
+            _ => None,
+        }
+    }
+
     /// `exposed` says whether the member is declared public or protected.
     pub fn significance(self, exposed: bool) -> Significance {
         match self {

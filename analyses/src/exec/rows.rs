@@ -132,7 +132,7 @@ fn text(mut stream: Stream, name: Option<String>, sink: &mut Sink) -> Result<Opt
     let text = String::from_utf8_lossy(&bytes);
     if let Some(name) = name.filter(|_| !fits || text.as_bytes() != bytes) {
         sink.file(
-            Entry { path: name.into(), offset: 0, size: stream.size, mode: 0o644, stamp: 0 },
+            Entry { path: name.into(), start: 0, offset: 0, size: stream.size, mode: 0o644, stamp: 0 },
             stream.content,
         )?;
     }

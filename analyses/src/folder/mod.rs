@@ -1,5 +1,6 @@
 //! A result folder: one file a table, a manifest, `inputs.lock`, and what tools have written.
 
+pub mod copy;
 mod destination;
 mod tables;
 
@@ -9,6 +10,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use destination::Destination;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 pub use tables::{Tables, Tally};
 
@@ -20,7 +22,7 @@ use crate::spec::Spec;
 use crate::table::{Format, Table};
 use crate::{Error, Result};
 
-const MANIFEST: &str = "manifest.json";
+pub(crate) const MANIFEST: &str = "manifest.json";
 const LOCK: &str = "inputs.lock";
 pub const FILES: &str = "files";
 
@@ -39,6 +41,7 @@ pub struct Provenance {
 }
 
 /// What there is to say of a result.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Findings {
     pub tallies: Vec<Tally>,
     /// Under [`FILES`].
@@ -67,7 +70,7 @@ impl<'a> Folder<'a> {
             .and_then(|()| clear(&scratch))
             .map_err(|cause| destination.unwritable(cause))?;
         let mut wanted: Vec<_> = analysis.merged_tables().into_iter().map(|table| (table, true)).collect();
-        let mut tables = Tables::new(destination, format);
+        let mut tables = Tables::new(destination, format, &scratch)?;
         for table in spec.kept_tables() {
             tables.open(table)?;
             wanted.extend(wanted.iter().all(|it| it.0.name != table.name).then_some((table, false)));
@@ -149,7 +152,7 @@ impl<'a> Folder<'a> {
             "job": provenance.job,
             "partial": provenance.partial,
             "inputs": Value::from_iter(inputs),
-            "rows": Value::from_iter(tallies.iter().map(|tally| (tally.table.name, tally.rows))),
+            "rows": Value::from_iter(tallies.iter().map(|tally| (tally.table.clone(), tally.rows))),
             "tasks": {"total": provenance.tasks, "cached": provenance.cached},
             "nodes": Value::from_iter(provenance.nodes.iter().map(|(name, tasks)| json!({"name": name, "tasks": tasks}))),
             "files": Value::from_iter(names.chain([LOCK, MANIFEST])),

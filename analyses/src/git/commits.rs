@@ -13,34 +13,50 @@ pub struct History {
     pub branches: Vec<ObjectId>,
     /// Sorted: the commits whose parents a shallow clone left out.
     pub shallow: Vec<ObjectId>,
+    /// If it is not empty, only this folder counts, and paths start from it.
+    #[serde(default)]
+    pub folder: String,
     /// Commits outside the history that must travel with it. Only the submitter knows them.
     #[serde(skip)]
     pub also: Vec<ObjectId>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Commit {
     pub id: ObjectId,
+    /// Its place in the walk, from the oldest.
+    pub number: u32,
     pub author_email: String,
     /// Seconds since 1970.
     pub author_time: i64,
 }
 
 impl Commit {
-    /// The author's time, unless it is of a year outside 0 to 9999, for which RFC 3339 has no spelling.
     pub fn printable_time(&self) -> Option<i64> {
-        Some(self.author_time)
-            .filter(|&seconds| seconds >= -62_167_219_200 && jiff::Timestamp::from_second(seconds).is_ok())
+        printable(self.author_time)
     }
 }
 
-/// A commit that is no merge, with the trees to compare.
-#[derive(Debug, Serialize, Deserialize)]
+/// A time, unless it is of a year outside 0 to 9999, for which RFC 3339 has no spelling.
+pub fn printable(seconds: i64) -> Option<i64> {
+    (seconds >= -62_167_219_200 && jiff::Timestamp::from_second(seconds).is_ok()).then_some(seconds)
+}
+
+/// A commit, with the old and the new tree to compare. A root commit has no old one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
     pub commit: Commit,
-    /// None for a root commit.
-    pub old_tree: Option<ObjectId>,
-    pub new_tree: ObjectId,
+    pub trees: (Option<ObjectId>, Option<ObjectId>),
+}
+
+/// Which commits are steps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Walk {
+    WithoutMerges,
+    /// Merges too, but with no trees, so that no change counts twice.
+    All,
+    /// The tip and its first parents, each against the one before, and the oldest against nothing.
+    FirstParents,
 }
 
 /// Why the changes of a commit cannot be known.
@@ -79,7 +95,7 @@ impl History {
             (commit.author(), commit.parent_count() > 0 && self.shallow.binary_search(&id).is_ok());
         let author_email = String::from_utf8_lossy(author.email_bytes()).into_owned();
         Ok(Node {
-            commit: Commit { id, author_email, author_time: author.when().seconds() },
+            commit: Commit { id, number: 0, author_email, author_time: author.when().seconds() },
             time: commit.time().seconds(),
             tree: ObjectId(commit.tree_id()),
             parents: commit.parent_ids().filter(|_| !is_edge).map(ObjectId).collect(),
@@ -89,9 +105,14 @@ impl History {
 
     /// Calls `found` for every commit: parents first, and first parents before others, so that new
     /// commits on the branch leave the order of the old ones alone.
-    pub fn commits(&self, objects: &Objects, mut found: impl FnMut(Result<Node, (ObjectId, Gap)>)) {
-        let mut seen = HashSet::default();
-        let tips = [&self.tip].into_iter().chain(&self.branches).map(|tip| (Some(*tip), true));
+    pub fn commits(&self, objects: &Objects, found: impl FnMut(Result<Node, (ObjectId, Gap)>)) {
+        self.walk(objects, usize::MAX, found);
+    }
+
+    /// Follows so many of the branches, and of each commit's parents.
+    fn walk(&self, objects: &Objects, width: usize, mut found: impl FnMut(Result<Node, (ObjectId, Gap)>)) {
+        let (mut seen, mut numbers) = (HashSet::default(), 0..);
+        let tips = [&self.tip].into_iter().chain(&self.branches).take(width).map(|tip| (Some(*tip), true));
         for (start, counts) in [(self.base, false)].into_iter().chain(tips) {
             // Each commit with the number of its parents that have been visited.
             let (mut stack, mut next) = (Vec::<(Node, usize)>::new(), start);
@@ -103,29 +124,53 @@ impl History {
                     }
                 }
                 let Some((top, visited)) = stack.last_mut() else { break };
-                next = top.parents.get(*visited).copied();
+                next = top.parents.get(*visited).copied().filter(|_| *visited < width || !counts);
                 *visited += 1;
-                if let Some((done, _)) = stack.pop_if(|_| next.is_none()).filter(|_| counts) {
+                if let Some((mut done, _)) = stack.pop_if(|_| next.is_none()).filter(|_| counts) {
+                    done.commit.number = numbers.next().unwrap_or_default();
                     found(Ok(done));
                 }
             }
         }
     }
 
-    /// As [`History::commits`], without the merges.
-    pub fn steps(&self, objects: &Objects, mut found: impl FnMut(Result<Step, (ObjectId, Gap)>)) {
-        self.commits(objects, |node| match node {
-            Err(gap) => found(Err(gap)),
-            Ok(node) if node.is_edge => found(Err((node.commit.id, Gap::ShallowEdge))),
-            Ok(node) if node.parents.len() > 1 => {}
-            Ok(Node { commit, tree, parents, .. }) => {
-                found(match parents.first().map(|parent| objects.commit(*parent)).transpose() {
-                    Ok(parent) => {
-                        Ok(Step { commit, old_tree: parent.map(|it| ObjectId(it.tree_id())), new_tree: tree })
-                    }
-                    Err(cause) => Err((commit.id, Gap::Unreadable(cause))),
-                });
+    /// As [`History::commits`]. With a folder, only those that change it.
+    pub fn steps(&self, objects: &Objects, walk: Walk, mut found: impl FnMut(Result<Step, (ObjectId, Gap)>)) {
+        let is_linear = walk == Walk::FirstParents;
+        self.walk(objects, if is_linear { 1 } else { usize::MAX }, |node| {
+            let Ok(Node { commit, tree, parents, is_edge, .. }) = node.map_err(|gap| found(Err(gap))) else {
+                return;
+            };
+            let parent = parents.first().filter(|_| !is_linear || commit.number > 0);
+            let trees = || {
+                let old = parent.map(|id| objects.commit(*id)).transpose()?.map(|it| ObjectId(it.tree_id()));
+                Ok((self.own_tree(objects, old)?, self.own_tree(objects, Some(tree))?))
+            };
+            let is_blind = !is_linear && (is_edge || parents.len() > 1);
+            if is_blind && is_edge {
+                found(Err((commit.id, Gap::ShallowEdge)));
+            }
+            match if is_blind && self.folder.is_empty() { Ok((None, None)) } else { trees() } {
+                _ if is_blind && walk == Walk::WithoutMerges => {}
+                Ok((old, new)) if old == new && !self.folder.is_empty() => {}
+                Ok(trees) => found(Ok(Step { commit, trees: if is_blind { (None, None) } else { trees } })),
+                Err(cause) => found(Err((commit.id, Gap::Unreadable(cause)))),
             }
         });
+    }
+
+    /// The tree of the history's folder, in that of a commit.
+    pub fn own_tree(
+        &self,
+        objects: &Objects,
+        root: Option<ObjectId>,
+    ) -> Result<Option<ObjectId>, Unreadable> {
+        self.folder.split_terminator('/').try_fold(root, |tree, name| {
+            let entry = tree
+                .map(|id| objects.tree(id))
+                .transpose()?
+                .and_then(|it| Some(it.get_name(name)?.to_owned()));
+            Ok(entry.filter(|it| it.kind() == Some(git2::ObjectType::Tree)).map(|it| ObjectId(it.id())))
+        })
     }
 }

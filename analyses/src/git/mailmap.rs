@@ -11,8 +11,8 @@ pub struct Mailmap {
 }
 
 impl Mailmap {
-    /// What it says goes before what was added earlier.
-    pub fn add(&mut self, text: &str) {
+    pub fn new(text: &str) -> Self {
+        let mut map = Self::default();
         let person = |text: &str| {
             let (name, rest) = text.split_once('<')?;
             let (email, rest) = rest.split_once('>')?;
@@ -25,13 +25,14 @@ impl Mailmap {
                 Some((old_name, old_email, _)) => ((old_email, old_name.to_lowercase()), email),
                 None => ((email, String::new()), String::new()),
             };
-            let proper = self.entries.entry(key).or_default();
+            let proper = map.entries.entry(key).or_default();
             for (known, new) in [(&mut proper.0, name), (&mut proper.1, email)] {
                 if !new.is_empty() {
                     *known = new;
                 }
             }
         }
+        map
     }
 
     /// The proper name, and the proper address in lower case.
@@ -51,8 +52,9 @@ mod tests {
 
     #[test]
     fn each_form_of_line_is_read() {
-        let mut map = Mailmap::default();
-        map.add("# <no@x> <a@x>\r\nAlpha <A@x> # <b@x>\r\n<a@x> <old@x>\nOld <old@x>\nBeta <b@x> bot <shared@x>\n");
+        let map = Mailmap::new(
+            "# <no@x> <a@x>\r\nAlpha <A@x> # <b@x>\r\n<a@x> <old@x>\nOld <old@x>\nBeta <b@x> bot <shared@x>\n",
+        );
         let resolve = |name, email| <[String; 2]>::from(map.resolve(name, email)).join(" ");
         assert_eq!(resolve("a", "a@X"), "Alpha a@x");
         assert_eq!(resolve("a", "OLD@x"), "Old a@x");

@@ -13,7 +13,7 @@ mod remote;
 mod renames;
 mod trees;
 
-pub use commits::{Commit, Gap, History, Node, Step};
+pub use commits::{Commit, Gap, History, Node, Step, Walk, printable};
 pub use issues::issue_ids;
 pub use mailmap::Mailmap;
 pub use objects::{MAX_FILE_BYTES, ObjectId, Objects, Unreadable, configure};

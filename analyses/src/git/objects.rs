@@ -108,6 +108,11 @@ impl Objects {
         }
     }
 
+    /// Calls `with` on a file's text.
+    pub fn text<T>(&self, id: ObjectId, with: impl FnOnce(&[u8]) -> T) -> Result<T, Unreadable> {
+        Ok(with(&crate::bytes::without_bom(self.file(id)?.data())))
+    }
+
     fn unreadable(&self, id: ObjectId, error: git2::Error) -> Unreadable {
         self.missed.set(true);
         match error.code() {

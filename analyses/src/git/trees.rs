@@ -14,7 +14,7 @@ use crate::bytes::common_prefix;
 /// Git itself refuses deeper trees.
 pub const MAX_FOLDER_DEPTH: usize = 2_048;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct FileChange {
     /// Of a deleted file, the path that it had.
     #[serde(with = "serde_bytes")]
@@ -45,13 +45,13 @@ impl FileChange {
 /// files. A folder that cannot be read is passed to `unreadable`, with its path.
 pub fn changed_files(
     objects: &Objects,
-    (old, new): (Option<ObjectId>, ObjectId),
+    (old, new): (Option<ObjectId>, Option<ObjectId>),
     wanted: &dyn Fn(&[u8]) -> bool,
     unreadable: &mut dyn FnMut(&[u8], Unreadable),
 ) -> Vec<FileChange> {
-    let id_bytes = new.0.as_bytes().len();
+    let id_bytes = new.or(old).map_or(0, |id| id.0.as_bytes().len());
     let mut diff = Diff { objects, wanted, unreadable, id_bytes, path: Vec::new(), changes: Vec::new() };
-    diff.folder(old, Some(new), 0);
+    diff.folder(old, new, 0);
     diff.changes
 }
 

@@ -1,10 +1,14 @@
-//! Lists that people write or export.
+//! Files that are read line by line.
 
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use crate::{Error, Result};
 
-/// Calls `take` for each line that is not blank. What it objects to is reported with the line's number.
+/// Small enough to stay in the processor's cache.
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// For a list that someone wrote or exported: calls `take` for each line that is not blank. What it objects to is reported with the line's number.
 pub fn read(path: &Path, mut take: impl FnMut(&str) -> Result<(), String>) -> Result<()> {
     let bytes = std::fs::read(path).map_err(Error::file(path))?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
@@ -19,4 +23,29 @@ pub fn read(path: &Path, mut take: impl FnMut(&str) -> Result<(), String>) -> Re
         taken.map_err(|cause| Error::BadList { path: path.into(), line: index + 1, cause })?;
     }
     Ok(())
+}
+
+/// Calls `take` with the offset of each line, and the line with its end.
+pub fn stream(content: impl Read, mut take: impl FnMut(u64, &[u8])) -> io::Result<()> {
+    let (mut reader, mut offset, mut crossing) =
+        (BufReader::with_capacity(BUFFER_BYTES, content), 0, Vec::new());
+    loop {
+        let (buffer, mut start) = (reader.fill_buf()?, 0);
+        for end in memchr::memchr_iter(b'\n', buffer) {
+            take(offset + start as u64, &buffer[start..=end]);
+            start = end + 1;
+        }
+        reader.consume(start);
+        crossing.clear();
+        if reader.read_until(b'\n', &mut crossing)? == 0 {
+            return Ok(());
+        }
+        take(offset + start as u64, &crossing);
+        offset += (start + crossing.len()) as u64;
+    }
+}
+
+/// A line without a byte order mark, and without space around it.
+pub fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }

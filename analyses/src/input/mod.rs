@@ -44,12 +44,16 @@ struct Request {
     is_listed: bool,
 }
 
+/// Pins a revision of what is at a path, which messages call by a name.
+pub type Pin = fn(&Path, &str, Option<&str>) -> Result<(History, PathBuf)>;
+
 /// Opens every input, in the order of their project names. URLs are cloned into `clones`. `rev`
 /// holds for the inputs that name none of their own. What a list has that cannot be opened goes to `sink`.
 pub fn repositories(
     arguments: &[OsString],
     rev: Option<&str>,
     clones: &Path,
+    pin: Pin,
     sink: &mut Sink,
 ) -> Result<Vec<Opened>> {
     let (requests, next) = (requests(arguments)?, AtomicUsize::new(0));
@@ -60,7 +64,8 @@ pub fn repositories(
             turns.next().and_then(|at| requests.get(at).zip(outcomes.get(at)))
         {
             // What is left once git has been hit by a Ctrl-C is not tried.
-            if matches!(outcome.get_or_init(|| open_one(request, rev, clones)), Err(Error::Interrupted)) {
+            if matches!(outcome.get_or_init(|| open_one(request, rev, clones, pin)), Err(Error::Interrupted))
+            {
                 next.store(requests.len(), Ordering::Relaxed);
             }
         }
@@ -95,14 +100,14 @@ pub fn repositories(
 pub fn paths(arguments: &[OsString], rev: Option<&str>) -> Result<Vec<Input>> {
     let input = |request: Request| {
         if rev.is_some() || request.rev.is_some() || Url::parse(&request.source).is_some() {
-            let cause = "this unit reads files as they are on the disk, and takes no URL and no revision";
-            return Err(Error::Input(format!("{cause}. `--each repo` gives the tool a checkout")));
+            return Err(Error::Input(
+                "these inputs are read as they are on the disk, so give no URL and no revision".into(),
+            ));
         }
         let path = absolute(Path::new(&request.source))?;
         Ok(Input { project: request.project(), source: usable(&path)?.into(), history: None })
     };
-    let inputs = requests(arguments)?.into_iter().map(input).collect::<Result<Vec<_>>>()?;
-    check_names(inputs.iter()).map(|()| inputs)
+    requests(arguments)?.into_iter().map(input).collect()
 }
 
 fn requests(arguments: &[OsString]) -> Result<Vec<Request>> {
@@ -119,7 +124,7 @@ fn requests(arguments: &[OsString]) -> Result<Vec<Request>> {
     Ok(requests)
 }
 
-fn check_names<'a>(inputs: impl Iterator<Item = &'a Input>) -> Result<()> {
+pub fn check_names<'a>(inputs: impl Iterator<Item = &'a Input>) -> Result<()> {
     let mut sources = foldhash::HashMap::default();
     for Input { project, source, .. } in inputs {
         if let Some(first) = sources.insert(project, source) {
@@ -144,7 +149,7 @@ impl Request {
     }
 }
 
-fn open_one(request: &Request, rev: Option<&str>, clones: &Path) -> Result<Opened> {
+fn open_one(request: &Request, rev: Option<&str>, clones: &Path, pin: Pin) -> Result<Opened> {
     let (source, path) = match Url::parse(&request.source) {
         Some(url) => (url.public.clone(), mirror(&url, clones)?),
         None => {
@@ -152,7 +157,7 @@ fn open_one(request: &Request, rev: Option<&str>, clones: &Path) -> Result<Opene
             (usable(&path)?.into(), path)
         }
     };
-    let (history, objects) = repository::pin(&path, &source, request.rev.as_deref().or(rev))?;
+    let (history, objects) = pin(&path, &source, request.rev.as_deref().or(rev))?;
     usable(&objects)?;
     Ok(Opened {
         input: Input { project: request.project(), source, history: Some(history.clone()) },

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{ErrorCode, Oid, Repository, RepositoryOpenFlags, RevparseMode};
 
-use crate::git::{History, ObjectId, configure};
+use crate::git::{History, ObjectId, Objects, configure};
 use crate::{Error, Result};
 
 /// As a revision, `HEAD` and every local and remote branch.
@@ -37,7 +37,23 @@ pub fn pin(path: &Path, name: &str, rev: Option<&str>) -> Result<(History, PathB
         }
         shallow.sort();
     }
-    Ok((History { tip, base, branches, shallow, also: Vec::new() }, repository.commondir().join("objects")))
+    Ok((
+        History { tip, base, branches, shallow, folder: String::new(), also: Vec::new() },
+        repository.commondir().join("objects"),
+    ))
+}
+
+/// As [`pin`], but `path` may also be a folder that a work tree's history has.
+pub fn pin_folder(path: &Path, name: &str, rev: Option<&str>) -> Result<(History, PathBuf)> {
+    let pinned = pin(path, name, rev);
+    let Err(Error::InsideRepository { repository, .. }) = &pinned else { return pinned };
+    let (history, objects) = pin(repository, name, rev)?;
+    let real = |path: &Path| path.canonicalize().map_err(Error::file(path));
+    let folder = real(path)?.strip_prefix(real(repository)?).ok().and_then(Path::to_str).map(String::from);
+    let history = History { folder: folder.unwrap_or_default(), ..history };
+    let store = Objects::open(&objects, history.is_sha256())?;
+    let tree = history.own_tree(&store, Some(history.node(&store, history.tip)?.tree))?;
+    if tree.is_some() && !history.folder.is_empty() { Ok((history, objects)) } else { pinned }
 }
 
 pub fn open(path: &Path) -> Result<Repository> {

@@ -75,6 +75,14 @@ impl<'a> Builder<'a> {
                     .for_each(|it| it.label = Label::Constraint);
                 self.header(node, member, out);
             }
+            _ if member.label == Label::Field
+                && let methods @ [_, ..] = &closures::methods(self.language, node)[..] =>
+            {
+                let text = closures::print_without(self.tokens, node.span(), methods);
+                member.details.push(Detail { text, ..self.detail(Label::Value, node.start..node.start) });
+                self.loose_comments(node.start, out);
+                self.list(&mut methods.iter().copied(), &mut member.children);
+            }
             _ => {
                 let is_closed = member.label == Label::Parameter || member.body.is_some();
                 let closures = if is_closed { Vec::new() } else { closures::within(self.language, node) };

@@ -4,9 +4,10 @@
 
 use std::hash::BuildHasher;
 
+use super::body::Body;
 use super::comments::{Comment, Comments, Subject, words};
 use super::member::{Detail, Member, Opening, Setting, Sort};
-use super::{preprocessor, statements};
+use super::{closures, preprocessor, statements};
 use crate::syntax::label::Label;
 use crate::syntax::language::{Language, Part, Role, among};
 use crate::syntax::lexer::{Kind, Token};
@@ -45,7 +46,7 @@ impl<'a> Builder<'a> {
         self.stamp(&mut out[first..], span.end, end.unwrap_or(self.tokens.text.len() as u32));
     }
 
-    fn list(&mut self, nodes: &mut dyn Iterator<Item = Node<'a>>, out: &mut Vec<Member>) {
+    pub fn list(&mut self, nodes: &mut dyn Iterator<Item = Node<'a>>, out: &mut Vec<Member>) {
         let (mut annotations, mut start) = (Vec::new(), None);
         for node in nodes {
             let (mut first, mut rest) = (out.len(), node.children());
@@ -62,6 +63,9 @@ impl<'a> Builder<'a> {
                     if out[first..].last().is_none_or(|last| last.label != Label::Import) {
                         continue;
                     }
+                }
+                Role::Terminated if node.span().len() == 1 && self.tokens.mark(node.start) == b';' => {
+                    continue;
                 }
                 Role::Section => {
                     self.loose_comments(node.start, out);
@@ -180,7 +184,7 @@ impl<'a> Builder<'a> {
             Sort::Package => self.package(node, &mut member),
             Sort::Directive | Sort::Unparsed => member.rename(self.text(node.span())),
             Sort::Statement if is_documented => self.call(node, &mut member, out),
-            Sort::Statement => self.statement(node, &mut member),
+            Sort::Statement => self.statement(node, &mut member, out),
             _ if node.role == Role::List => self.body(node, std::iter::once(node), &mut member, out),
             _ => self.header(node, &mut member, out),
         }
@@ -274,13 +278,22 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// A statement outside all functions is known by its head. A string there is documentation.
-    fn statement(&mut self, node: Node<'a>, member: &mut Member) {
+    /// A statement outside all functions is known by its head. A string there is documentation, and the methods
+    /// of its objects are members of the scope.
+    fn statement(&mut self, node: Node<'a>, member: &mut Member, out: &mut Vec<Member>) {
         if self.is_docstring(node) {
             *member = Member::new(Sort::Comment, Label::Doc, self.text(node.span()), member.line);
             return;
         }
-        let body = self.statements().build(std::iter::once(node), node.span());
+        let is_simple = matches!(node.role, Role::Terminated | Role::Wrapper);
+        let methods = if is_simple { closures::methods(self.language, node) } else { Vec::new() };
+        let body = if methods.is_empty() {
+            self.statements().build(std::iter::once(node), node.span())
+        } else {
+            self.list(&mut methods.iter().copied(), out);
+            let text = closures::print_without(self.tokens, self.tokens.unterminated(node.span()), &methods);
+            Body::of_one(Label::Expression, text, member.line)
+        };
         let (label, head) = body.children(0).next().map_or((Label::Block, &[][..]), |first| body.head(first));
         member.label = label;
         member.rename(head.to_vec());

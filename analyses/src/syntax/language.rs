@@ -114,7 +114,7 @@ pub enum Role {
     Opaque,
     /// Its children stand in its place.
     List,
-    /// The fields of a tuple, which are named by position.
+    /// The fields of a tuple, which are named by position, or the entries of an object.
     Positional,
     /// Annotates the next sibling or the parent.
     Annotation,

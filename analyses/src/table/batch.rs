@@ -106,17 +106,19 @@ impl Batch {
         self.columns.iter_mut().zip(cells).for_each(|(column, &cell)| column.push(cell));
     }
 
-    pub fn for_each_row<E>(&self, mut take: impl FnMut(&[Cell]) -> Result<(), E>) -> Result<(), E> {
-        let cells = self
-            .columns
-            .iter()
-            .map(|column| column.runs().flat_map(|(cell, rows)| std::iter::repeat_n(cell, rows)));
-        let (mut columns, mut row) = (cells.collect::<Vec<_>>(), Vec::new());
-        (0..self.rows).try_for_each(|_| {
-            row.clear();
-            row.extend(columns.iter_mut().filter_map(Iterator::next));
-            take(&row)
-        })
+    /// Row after row.
+    pub fn cells(&self) -> Vec<Cell<'_>> {
+        let width = self.columns.len();
+        let mut cells = vec![Cell::Null; self.rows() * width];
+        for (place, column) in self.columns.iter().enumerate() {
+            let own = column.runs().flat_map(|(cell, rows)| std::iter::repeat_n(cell, rows));
+            cells.iter_mut().skip(place).step_by(width).zip(own).for_each(|(place, cell)| *place = cell);
+        }
+        cells
+    }
+
+    pub fn for_each_row<E>(&self, take: impl FnMut(&[Cell]) -> Result<(), E>) -> Result<(), E> {
+        self.cells().chunks(self.columns.len()).try_for_each(take)
     }
 
     pub fn is_full(&self) -> bool {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::builder::TypedValueParser;
-use gleaner_analyses::folder::{Destination, Folder};
+use gleaner_analyses::folder::{Destination, Findings, Folder, Provenance, copy};
 use gleaner_analyses::spec::Spec;
 use gleaner_analyses::table::Format;
 use gleaner_protocol::JobId;
@@ -20,6 +20,8 @@ use crate::control::client::{Client, HungUp};
 use crate::control::{Delivery, Request};
 use crate::home::Home;
 use crate::os::process::Interrupts;
+use crate::outcome::Outcome;
+use crate::store::cache::Cache;
 
 /// The exit status of a result in which some items failed.
 const WITH_FAILURES: u8 = 3;
@@ -89,13 +91,33 @@ pub struct Source {
 pub struct Target {
     path: PathBuf,
     destination: Destination,
-    format: Format,
+    pub format: Format,
     started: Instant,
+    /// Where a copy of it is to be kept.
+    pub cache: Option<(Cache, [u8; 32])>,
 }
 
 impl Target {
     pub fn claim(path: PathBuf, format: Format) -> Result<Self> {
-        Ok(Self { destination: Destination::claim(&path)?, path, format, started: Instant::now() })
+        Ok(Self {
+            destination: Destination::claim(&path)?,
+            path,
+            format,
+            started: Instant::now(),
+            cache: None,
+        })
+    }
+
+    /// From the copy that an earlier run has left.
+    pub fn restore(self, bytes: &[u8]) -> Result<ExitCode> {
+        let (findings, provenance) = copy::restore(&self.destination, bytes)?;
+        self.publish(&findings, &provenance)
+    }
+
+    fn publish(self, findings: &Findings, provenance: &Provenance) -> Result<ExitCode> {
+        self.destination.publish()?;
+        print(summary(findings, provenance, &self.path, self.started.elapsed()))?;
+        Ok(if findings.has_failures { WITH_FAILURES.into() } else { ExitCode::SUCCESS })
     }
 
     pub async fn fill(self, client: Client, source: Source, meter: Meter) -> Result<ExitCode> {
@@ -138,13 +160,17 @@ impl Target {
                 "the job stopped early, since its first {tasks} items all failed. --keep-going would run the rest.{all_of_it}"
             );
         }
-        self.destination.publish()?;
-        print(summary(&findings, &provenance, (&self.path, self.format), self.started.elapsed()))?;
+        if let Some((cache, key)) = &self.cache
+            && let Some(bytes) = copy::take(&self.destination, &findings, &provenance)
+        {
+            cache.put(*key, &Outcome { rows: bytes.into(), ..Outcome::default() });
+        }
+        let status = self.publish(&findings, &provenance)?;
         if !provenance.partial && !is_local {
             // The result is safe. If the node has just gone, it only keeps the job for longer.
             _ = feed.client.call::<()>(Request::Collected(job)).await;
         }
-        Ok(if findings.has_failures { WITH_FAILURES.into() } else { ExitCode::SUCCESS })
+        Ok(status)
     }
 }
 

@@ -1,9 +1,10 @@
 //! The command line.
 
-mod changes;
+mod analyses;
 mod collect;
 mod doctor;
 mod exec;
+mod filter;
 mod intake;
 mod jobs;
 mod progress;

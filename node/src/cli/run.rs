@@ -13,6 +13,7 @@ use gleaner_analyses::table::Format;
 use gleaner_analyses::{ENGINE, Error};
 use gleaner_protocol::JobId;
 
+use super::analyses::Analysis;
 use super::collect::{Source, Target, formats, unless_interrupted};
 use super::progress::Meter;
 use super::submit::Prepared;
@@ -23,6 +24,7 @@ use crate::control::client::Client;
 use crate::control::{Copies, Request};
 use crate::home::Home;
 use crate::settings::{MAX_WORKERS, cores};
+use crate::store::cache::Cache;
 
 #[derive(clap::Args)]
 #[command(
@@ -66,28 +68,6 @@ pub struct Run {
     detach: bool,
 }
 
-#[derive(clap::Subcommand)]
-enum Analysis {
-    /// Fine-grained code changes, for each commit and source file
-    Changes {
-        #[command(flatten)]
-        repositories: Repositories,
-        #[command(flatten)]
-        changes: super::changes::Changes,
-    },
-    /// Any program, once for each line, file, repository, commit, changed file or pair of file groups
-    Exec(Box<super::exec::Exec>),
-    /// How many commits each author made
-    Authors(Repositories),
-}
-
-#[derive(clap::Args)]
-struct Repositories {
-    /// A git repository (work tree, bare or URL), or @LIST with lines SOURCE [TAB REV [TAB PROJECT]]
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<OsString>,
-}
-
 /// What is to be run, on what.
 pub struct Order {
     pub options: Options,
@@ -97,12 +77,7 @@ pub struct Order {
 
 impl Run {
     pub async fn run(self, home: &Home) -> Result<ExitCode> {
-        let plain = |options, it: &Repositories| Ok(Order { options, inputs: it.inputs.clone(), rev: None });
-        let order = self.check_usage().and_then(|()| match &self.analysis {
-            Analysis::Changes { repositories, changes } => plain(changes.options()?, repositories),
-            Analysis::Exec(exec) => exec.order(self.out.as_deref()),
-            Analysis::Authors(repositories) => plain(Options::Authors, repositories),
-        });
+        let order = self.check_usage().and_then(|()| self.analysis.order(self.out.as_deref()));
         if let Some(Error::Usage(fault)) = order.as_ref().err().and_then(|error| error.downcast_ref()) {
             clap::Error::raw(ErrorKind::ArgumentConflict, format!("{fault}\n")).exit();
         }
@@ -169,6 +144,12 @@ impl Run {
 
         let Some(mut client) = client else {
             let role = if is_sample { Role::Rehearsal } else { Role::Local };
+            let mut target = target.expect("only --detach has none");
+            target.cache = job.result_key(target.format).map(|key| (Cache::new(home.cache()), key));
+            if let Some(copy) = target.cache.as_ref().and_then(|(cache, key)| cache.get(*key)) {
+                drop(meter);
+                return target.restore(&copy.rows);
+            }
             let identity = job.identity().filter(|_| !self.no_cache && !is_sample);
             let (node, socket) =
                 Embedded::start(home, role, self.workers.unwrap_or_else(cores), identity.as_deref())?;
@@ -181,7 +162,7 @@ impl Run {
                 ));
             }
             let source = Source { job: id, partial: false, is_local: true };
-            let ended = target.expect("only --detach has none").fill(client, source, meter).await;
+            let ended = target.fill(client, source, meter).await;
             // What could not be written is worth resuming, but a job that has failed would only fail again.
             if ended.as_ref().err().is_none_or(|error| error.downcast_ref::<Error>().is_none()) {
                 node.finish();

@@ -10,6 +10,7 @@ use anyhow::Result;
 use gleaner_analyses::exec::{self, find_program};
 use gleaner_analyses::layout::{Layout, Share, Sources, Span};
 use gleaner_analyses::spec::Spec;
+use gleaner_analyses::table::Format;
 use gleaner_analyses::{ENGINE, Scratch};
 use gleaner_protocol::{Job, JobId, Route, encode};
 use serde_bytes::ByteBuf;
@@ -52,6 +53,10 @@ impl Prepared {
         shares.extend(common.map(Share::Folder));
         let cache = cache && spec.options.tool().is_none_or(|tool| tool.reuse);
         Ok(Self { spec, shares, has_common, tasks, cache, _scratch: scratch })
+    }
+
+    pub fn result_key(&self, format: Format) -> Option<[u8; 32]> {
+        self.spec.result_key(format).filter(|_| self.cache)
     }
 
     /// Equal for two runs of a tool with the same items, words and programs. Other jobs resume by the cache.

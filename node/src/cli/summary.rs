@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gleaner_analyses::exec::FAILED_ITEMS;
 use gleaner_analyses::folder::{FILES, Findings, Provenance, Tally};
-use gleaner_analyses::table::{Format, PROBLEMS};
+use gleaner_analyses::table::PROBLEMS;
 use indicatif::HumanCount;
 
 use super::text::{count, plain};
@@ -13,15 +13,10 @@ use super::text::{count, plain};
 /// So many of a table's commonest values are named.
 const NAMED_VALUES: usize = 3;
 
-pub fn summary(
-    findings: &Findings,
-    provenance: &Provenance,
-    (folder, format): (&Path, Format),
-    took: Duration,
-) -> String {
+pub fn summary(findings: &Findings, provenance: &Provenance, folder: &Path, took: Duration) -> String {
     let mut lines = Vec::new();
-    for Tally { table, rows, counts } in
-        findings.tallies.iter().filter(|it| it.rows > 0 || it.table.name != PROBLEMS.name)
+    for Tally { file, rows, counts, .. } in
+        findings.tallies.iter().filter(|it| it.rows > 0 || it.table != PROBLEMS.name)
     {
         let mut counts: Vec<_> = counts.iter().collect();
         counts.sort_by_key(|(_, rows)| std::cmp::Reverse(**rows));
@@ -31,7 +26,7 @@ pub fn summary(
             .map(|(value, rows)| format!("{} {}", HumanCount(**rows as u64), plain(value)));
         let named: Vec<_> = named.chain((counts.len() > NAMED_VALUES).then(|| "...".into())).collect();
         let named = if named.is_empty() { String::new() } else { format!(" ({})", named.join(", ")) };
-        let file = folder.join(format!("{}.{}", table.name, format.name()));
+        let file = folder.join(file);
         lines.push(format!("{}: {}{named}", file.display(), count(*rows, "row")));
     }
     lines.extend(

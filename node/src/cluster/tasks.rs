@@ -100,13 +100,16 @@ async fn compute(
     let spilled = gather_parts(node, assignment, (route.number, sources), &mut task).await?;
     let mut order = Order { task, site, trace: false, blamed: Default::default() };
 
-    let (mut key, mut cached, mut attachment) = (None, None, None);
+    let (mut key, mut lineage, mut cached, mut attachment) = (None, None, None, None);
     if manifest.cache {
         let look = node.read(move |node, _| {
-            let key = order.task.cache_key(&order.site);
-            (key, key.and_then(|key| node.cache.get(key)), order)
+            let (key, lineage) = (order.task.cache_key(&order.site), order.task.lineage_key());
+            let cached = key.and_then(|key| node.cache.get(key));
+            order.site.earlier =
+                lineage.filter(|_| cached.is_none()).and_then(|key| Some(node.cache.get(key)?.rows));
+            (key, lineage, cached, order)
         });
-        (key, cached, order) = look.await;
+        (key, lineage, cached, order) = look.await;
     }
     let mut outcome = cached.map(|outcome| Outcome { cached: true, ..outcome });
     // A built-in task that failed here would only fail here again.
@@ -120,7 +123,14 @@ async fn compute(
         let fresh =
             Outcome { input: (!finished.parts_are_free).then_some(0), attachment: None, ..finished.outcome };
         outcome = Some(match key.filter(|_| finished.is_cacheable) {
-            Some(key) => node.read(move |node, _| (node.cache.put(key, &fresh), fresh).1).await,
+            Some(key) => {
+                let keep = node.read(move |node, _| {
+                    node.cache.put(key, &fresh);
+                    lineage.into_iter().for_each(|lineage| node.cache.link(key, lineage));
+                    fresh
+                });
+                keep.await
+            }
             None => fresh,
         });
     }

@@ -4,6 +4,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
@@ -62,11 +63,17 @@ impl Cache {
         }
     }
 
+    /// Makes what is under `key` the entry of `other` too.
+    pub fn link(&self, key: [u8; 32], other: [u8; 32]) {
+        _ = fs::remove_file(self.path(other));
+        _ = fs::hard_link(self.path(key), self.path(other));
+    }
+
     /// `limit` is given the present size.
     fn trim(&self, limit: impl FnOnce(u64) -> u64) -> io::Result<()> {
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+            Some((metadata.modified().ok()?, metadata.len() / metadata.nlink().max(1), entry.path()))
         };
         let mut files: Vec<_> = fs::read_dir(&self.writer.drafts)?.flatten().filter_map(describe).collect();
         files.sort_unstable();

@@ -163,6 +163,7 @@ fn javascript() {
             ("«¦export» function f() {}", "INCREASING_ACCESSIBILITY_CHANGE"),
             ("«var¦let» count = 1", "EXT_MODIFIER_UPDATE"),
             ("module.exports = { f() { go(); «¦halt()» }, g: 1 }", "STATEMENT_INSERT"),
+            ("const o = { a: 1, «¦g: () => {},» f(«¦x») {} }", "ADDITIONAL_FUNCTIONALITY PARAMETER_INSERT"),
             ("(function ($) { «¦function f() {}» })(jQuery);", "ADDITIONAL_FUNCTIONALITY"),
             ("(function (f) { f() })(function () { var a; «¦var b» })", "ADDITIONAL_OBJECT_STATE"),
             ("function F() { return <a b='c'>« it's¦\n  it's\n» {d}</a> }", ""),

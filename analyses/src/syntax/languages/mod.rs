@@ -37,6 +37,8 @@ const MAX_EXTENSION_BYTES: usize = 4;
 pub struct LanguageId(u8);
 
 impl LanguageId {
+    pub const JAVA: Self = Self(0);
+
     /// Other spellings of the names.
     pub const ALIASES: &[(&str, &str)] = &[
         ("c++", "cpp"),

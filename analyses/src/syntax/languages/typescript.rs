@@ -61,7 +61,8 @@ const BASE: Language = Language {
         ("class_static_block", Role::Initializer),
         ("export_statement ambient_declaration", Role::Wrapper),
         ("decorator", Role::Annotation),
-        ("variable_declarator required_parameter optional_parameter", Role::Parts),
+        ("variable_declarator required_parameter optional_parameter pair", Role::Parts),
+        ("object", Role::Positional),
         (
             "statement_block class_body interface_body enum_body switch_body formal_parameters type_parameters \
                 class_heritage implements_clause extends_type_clause else_clause finally_clause empty_statement",
@@ -91,10 +92,11 @@ const BASE: Language = Language {
         ("try_statement", Role::Try),
     ]],
     parts: &[&[
-        ("name pattern assignment_expression>left", Part::Name),
+        ("name pattern assignment_expression>left pair>key", Part::Name),
         ("type return_type type_alias_declaration>value", Part::Type),
         ("parameters arrow_function>parameter", Part::Parameters),
         ("variable_declarator", Part::Declarator),
+        ("pair>value", Part::Value),
         ("body consequence", Part::Body),
         ("switch_case>body switch_default>body", Part::None),
         ("condition", Part::Condition),

@@ -38,18 +38,26 @@ pub fn after_leading(tokens: &Tokens, item: &Span, among_members: bool) -> Optio
     (first.is_name() && stands_alone && (traits.starts_item || traits.section_word)).then_some(end)
 }
 
-/// Whether an item that does not parse may be sound once macros are expanded.
-pub fn may_hold_one(tokens: &Tokens, item: &Span) -> bool {
-    let (start, end) = (tokens.get(item.start).start, tokens.get(item.end - 1).end);
-    let inside = &tokens.comments[tokens.comments.partition_point(|aside| aside.start < start)..];
-    inside.iter().take_while(|aside| aside.start < end).any(|aside| aside.kind == Kind::DIRECTIVE)
-        || tokens.outside_brackets(item.clone()).any(|at| {
-            let kind = tokens.get(at).kind;
-            let next = (at + 1 < item.end).then(|| tokens.get(at + 1).kind);
-            kind == Kind::MACRO
-                || kind == Kind::NAME
-                    && next.is_some_and(|next| next.is_name() || b"({".contains(&next.as_mark()))
-        })
+/// Whether an item that does not parse is best taken for sound code that needs its macros expanded. It is not
+/// if an operator lacks its operand, or if members would be lost in it.
+pub fn may_be_sound(tokens: &Tokens, item: &Span, among_members: bool) -> bool {
+    let lacks_operand = |at: u32| {
+        at + 1 < item.end && b"=+-/%|^!.".contains(&tokens.mark(at)) && b";=".contains(&tokens.mark(at + 1))
+    };
+    let holds_members = |at: u32| {
+        tokens.opens_block(at)
+            && !follows_head(tokens, at)
+            && (at..tokens.after(at)).any(|at| tokens.mark(at) == b';')
+    };
+    !tokens.outside_brackets(item.clone()).any(|at| lacks_operand(at) || among_members && holds_members(at))
+}
+
+/// Whether the brace at `at` is likely to open statements.
+pub fn follows_head(tokens: &Tokens, at: u32) -> bool {
+    let before = at.checked_sub(1).map(|before| tokens.get(before).kind);
+    before.is_some_and(|kind| {
+        kind.as_mark() == b')' || kind == Kind::MACRO || tokens.lexicon.traits(kind).keyword
+    })
 }
 
 /// Hides the macros before a keyword, and the one in `class EXPORTED Name {}`. Both may parse, but wrongly.

@@ -156,7 +156,7 @@ impl Parser {
                 }
             }
         }
-        let is_macro = may_be_macro && macros::may_hold_one(tokens, &item);
+        let is_macro = may_be_macro && macros::may_be_sound(tokens, &item, among_members);
         self.unknown(tokens, if is_macro { Role::Macro } else { Role::Unparsed }, item, depth)
     }
 
@@ -195,10 +195,7 @@ impl Parser {
         for at in
             tokens.outside_brackets(item.clone()).filter(|&at| at > item.start && tokens.opens_block(at))
         {
-            let before = tokens.get(at - 1).kind;
-            if role == Role::Macro
-                && (b")".contains(&before.as_mark()) || tokens.lexicon.traits(before).keyword)
-            {
+            if role == Role::Macro && macros::follows_head(tokens, at) {
                 let block = self.leaf(Role::List, at..tokens.after(at));
                 self.tree[block].braces = Some(Context::BLOCK);
                 self.inside(tokens, block, depth)?;

@@ -1,0 +1,187 @@
+//! The stages that every analysis of a history shares: list its commits, find the files that each changed,
+//! and cut those into tasks that hold all versions of some files.
+//!
+//! Going file by file, not commit by commit, each version is read and parsed once, and git's deltas
+//! are undone in the order in which they are stored.
+
+mod cut;
+mod window;
+
+use std::hash::BuildHasher;
+
+use serde::{Deserialize, Serialize};
+pub use window::Seen;
+use window::Window;
+
+use crate::bytes::HASHER;
+use crate::git::{Commit, FileChange, History, ObjectId, Objects, Unreadable, Walk};
+use crate::input::files::Globs;
+use crate::layout::{Layout, Sources};
+use crate::output::{Problem, Sink};
+use crate::task::{Context, Task};
+use crate::{Error, LanguageId, Result};
+
+pub const STAGES: &[&str] = &["listing commits", "finding changed files", "planning", "reading versions"];
+
+const MAILMAP: &str = ".mailmap";
+
+/// Commits for each task that finds changed files.
+const WINDOW: usize = 256;
+
+/// The options that all such analyses have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Filter {
+    /// The text of the user's own mailmap.
+    pub mailmap: String,
+    /// The first and last second, since 1970, of the commits' author times.
+    pub since: Option<i64>,
+    pub until: Option<i64>,
+    pub glob: Vec<String>,
+    pub exclude: Vec<String>,
+}
+
+impl Filter {
+    pub fn globs(&self) -> Result<Globs> {
+        Globs::new(&self.glob, &self.exclude)
+    }
+
+    pub fn covers(&self, time: i64) -> bool {
+        self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time <= until)
+    }
+
+    pub fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
+        self.globs()?;
+        Ok(Layout::of_repositories(sources.histories(problems)?))
+    }
+}
+
+/// Which files are taken for renamed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Renames {
+    None,
+    Any,
+    /// Those that one grammar reads.
+    InLanguage,
+}
+
+/// What one analysis does with a history.
+pub trait Miner {
+    fn filter(&self) -> &Filter;
+
+    fn walk(&self) -> Walk {
+        Walk::WithoutMerges
+    }
+
+    fn renames(&self) -> Renames;
+
+    /// Whether files with this name count.
+    fn wants(&self, name: &[u8]) -> bool;
+
+    /// Sees each commit once, newest first. The versions of the files that it leaves in `seen` are read.
+    fn commit(&mut self, seen: &mut Seen, sink: &mut Sink);
+
+    /// The next versions are of other files.
+    fn forget(&mut self) {}
+
+    /// Sees the changes to the files of one name in a row, newest first.
+    fn versions(&mut self, objects: &Objects, commit: &Commit, file: &FileChange, sink: &mut Sink);
+}
+
+/// Changed files, each with the index of its commit.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Versions {
+    commits: Vec<Commit>,
+    files: Vec<(usize, FileChange)>,
+}
+
+pub fn run(miner: &mut impl Miner, context: &Context, sink: &mut Sink) -> Result<()> {
+    let objects = context.objects()?;
+    match context.task.stage {
+        0 => list_commits(miner, context, sink)?,
+        1 => {
+            let versions = context.last_part::<Window>()?.find_files(miner, objects, sink)?;
+            if !versions.files.is_empty() {
+                sink.send(0, &versions);
+            }
+        }
+        2 => {
+            let windows: Vec<Versions> = context.parts().collect::<Result<_>>()?;
+            for (number, (name, task)) in (0..).zip(cut::tasks(objects, &windows)) {
+                sink.send(number, &name);
+                sink.send(number, &task);
+            }
+        }
+        _ => mine(miner, objects, &context.last_part()?, sink)?,
+    }
+    Ok(())
+}
+
+/// What stays the same of a task when its history gets new commits.
+pub fn lineage(task: &Task) -> Option<&[u8]> {
+    match task.stage {
+        0 => Some(b""),
+        3 => task.parts.first().map(|name| &name[..]),
+        _ => None,
+    }
+}
+
+fn list_commits(miner: &mut impl Miner, context: &Context, sink: &mut Sink) -> Result<()> {
+    let (objects, history, mut steps) = (context.objects()?, context.last_part::<History>()?, Vec::new());
+    history.steps(objects, miner.walk(), |found| match found {
+        // The size of the code follows from all commits before it.
+        Ok(step) if miner.walk() == Walk::FirstParents || miner.filter().covers(step.commit.author_time) => {
+            steps.push(step)
+        }
+        Ok(_) => {}
+        Err(gap) => sink.problem(gap.into()),
+    });
+    let mailmap = own_mailmap(objects, history.tip).unwrap_or_else(|cause| {
+        sink.problem(Problem::from(cause).at(history.tip, MAILMAP.as_bytes()));
+        None
+    });
+    // Cut from the oldest, the windows stay the same as commits are added. The newest have the largest
+    // trees, so they go first, and no core waits for one at the end.
+    let mut windows = steps.chunks(WINDOW).rev().map(|steps| Window { mailmap, steps: steps.into() });
+    if steps.len() <= WINDOW
+        && let Some(only) = windows.next()
+    {
+        // Three more tasks would cost a small history more than mining it does.
+        let mut trial = sink.trial();
+        let versions = [only.find_files(miner, objects, &mut trial)?];
+        if let Some(all) = cut::single_task(objects, &versions) {
+            sink.adopt(trial);
+            return mine(miner, objects, &all, sink);
+        }
+        sink.send(0, &only);
+    }
+    (0..).zip(windows).for_each(|(number, window)| sink.send(number, &window));
+    Ok(())
+}
+
+/// A tip that cannot be read is reported with the commits.
+fn own_mailmap(objects: &Objects, tip: ObjectId) -> Result<Option<ObjectId>, Unreadable> {
+    let tree = objects.commit(tip).and_then(|commit| objects.tree(ObjectId(commit.tree_id()))).ok();
+    let id = tree.and_then(|tree| Some(ObjectId(tree.get_name(MAILMAP)?.id())));
+    id.map(|id| objects.file(id).map(|_| id)).transpose()
+}
+
+fn mine(miner: &mut impl Miner, objects: &Objects, versions: &Versions, sink: &mut Sink) -> Result<()> {
+    for files in versions.files.chunk_by(|a, b| a.1.file_name() == b.1.file_name()) {
+        for (commit, file) in files {
+            let commit = versions.commits.get(*commit).ok_or(Error::damaged("a file has no commit"))?;
+            sink.item(HASHER.hash_one((commit, file)), |sink| {
+                if sink.enter(commit.id, &file.path) {
+                    miner.versions(objects, commit, file, sink);
+                }
+            });
+        }
+        miner.forget();
+    }
+    Ok(())
+}
+
+impl Renames {
+    fn kind(self, path: &[u8]) -> Option<LanguageId> {
+        LanguageId::of_path(path).filter(|_| self == Self::InLanguage).map(LanguageId::family)
+    }
+}
