@@ -10,6 +10,28 @@ pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     start + a[start..].iter().zip(&b[start..]).take_while(|(a, b)| a == b).count()
 }
 
+/// How many bytes at the end of `a` and `b` are equal.
+pub fn common_suffix(a: &[u8], b: &[u8]) -> usize {
+    let blocks = a.as_rchunks::<32>().1.iter().rev().zip(b.as_rchunks::<32>().1.iter().rev());
+    let end = 32 * blocks.take_while(|(a, b)| a == b).count();
+    end + a[..a.len() - end]
+        .iter()
+        .rev()
+        .zip(b[..b.len() - end].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count()
+}
+
+/// By git's rule.
+pub fn is_binary(content: &[u8]) -> bool {
+    memchr::memchr(0, &content[..content.len().min(8_000)]).is_some()
+}
+
+/// As `String::from_utf8_lossy`, but faster.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
+}
+
 /// Text with a byte order mark, as UTF-8. Other text is taken as it is, so that Latin-1 loses nothing.
 pub fn without_bom(text: &[u8]) -> Cow<'_, [u8]> {
     match encoding_rs::Encoding::for_bom(text) {

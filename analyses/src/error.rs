@@ -9,7 +9,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("{0} does not exist. Check the path, or give the URL of a git repository")]
     NoSuchInput(PathBuf),
-    #[error("{0} is not a git repository. Give the folder that holds .git, a bare repository or a URL")]
+    #[error(
+        "{0} is not a git repository. Give the folder that holds .git, a bare repository, a CVS root or a URL"
+    )]
     NotARepository(PathBuf),
     #[error("{path} is not a git repository, but lies inside one. To mine that, give {repository}")]
     InsideRepository { path: PathBuf, repository: PathBuf },
@@ -38,6 +40,14 @@ pub enum Error {
     UnusableName(PathBuf),
     #[error("cannot start git ({0}). URLs and cluster runs need it: install git")]
     NoGit(io::Error),
+    #[error(
+        "{path} is a CVS working copy, which has no history. Give its repository, {root}, or a copy of that"
+    )]
+    CvsWorkingCopy { path: PathBuf, root: String },
+    #[error(
+        "cannot start cvs-fast-export ({0}), which reads CVS repositories. Install it: `sudo apt install cvs-fast-export`"
+    )]
+    NoCvsConverter(io::Error),
     #[error("git could not {action}: {message}")]
     GitCommand { action: String, message: String },
     #[error("{path} is occupied: {reason}. Choose another -o, or move that away")]

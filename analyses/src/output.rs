@@ -102,6 +102,23 @@ impl<'a> Problem<'a> {
         Self { commit, path, ..self }
     }
 
+    /// Calls `take` with its row of `problems`.
+    pub fn with_row<T>(&self, project: &str, commit: Option<&str>, take: impl FnOnce(&[Cell]) -> T) -> T {
+        let (project, path) =
+            (Some(project).filter(|project| !project.is_empty()), self.path.map(String::from_utf8_lossy));
+        let item = [project, commit, path.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(":");
+        let kind = if self.failed { "failed" } else { "skipped" };
+        let cells = [
+            Some(self.item.unwrap_or(&item)),
+            project,
+            commit,
+            path.as_deref(),
+            Some(kind),
+            Some(&self.reason),
+        ];
+        take(&cells.map(Cell::from))
+    }
+
     /// In the place of the task's project.
     pub fn of(self, project: &'a str) -> Self {
         Self { project: Some(project), ..self }
@@ -115,7 +132,7 @@ impl<'a> Problem<'a> {
 
 impl From<Unreadable> for Problem<'_> {
     fn from(cause: Unreadable) -> Self {
-        Self { failed: !matches!(cause, Unreadable::TooLarge(_)), ..Self::skipped(cause) }
+        Self { failed: !matches!(cause, Unreadable::TooLarge(..)), ..Self::skipped(cause) }
     }
 }
 
@@ -241,21 +258,9 @@ impl<'a> Sink<'a> {
 
     pub fn problem(&mut self, problem: Problem) {
         self.output.failed += u32::from(problem.failed);
-        let project = Some(problem.project.unwrap_or(self.project)).filter(|project| !project.is_empty());
-        let commit = problem.commit.map(|id| id.to_string());
-        let path = problem.path.map(String::from_utf8_lossy);
-        let item =
-            [project, commit.as_deref(), path.as_deref()].into_iter().flatten().collect::<Vec<_>>().join(":");
-        let kind = if problem.failed { "failed" } else { "skipped" };
-        let cells = [
-            Some(problem.item.unwrap_or(&item)),
-            project,
-            commit.as_deref(),
-            path.as_deref(),
-            Some(kind),
-            Some(&problem.reason),
-        ];
-        self.row(&PROBLEMS, &cells.map(Cell::from));
+        let (project, commit) =
+            (problem.project.unwrap_or(self.project), problem.commit.map(|id| id.to_string()));
+        problem.with_row(project, commit.as_deref(), |row| self.row(&PROBLEMS, row));
     }
 
     /// Later rows go into other batches.

@@ -50,18 +50,6 @@ impl Bag {
         Self::of(words(comment))
     }
 
-    /// The lines of a file without their indentation. A long line counts several times.
-    pub fn lines(text: &[u8]) -> Self {
-        let (mut features, mut start) = (Vec::with_capacity(text.len() / 16), 0);
-        for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
-            let line = text[start..end].trim_ascii();
-            features.extend(std::iter::repeat_n(feature(line), line.len().div_ceil(32)));
-            start = end + 1;
-        }
-        features.sort_unstable();
-        Self(features)
-    }
-
     /// The multiset of some texts.
     pub fn of<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Self {
         let mut features: Vec<_> = texts.map(feature).collect();

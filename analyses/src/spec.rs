@@ -5,12 +5,15 @@ use serde_bytes::ByteBuf;
 
 use crate::analysis::Analysis;
 use crate::bytes::{decode, encode};
+use crate::history::{Filter, OfHistory};
 use crate::input::Input;
 use crate::layout::{Layout, Sources};
 use crate::output::{Output, Sink};
 use crate::table::{Format, PROBLEMS, Table};
 use crate::task::{Task, cache_key};
-use crate::{Error, Result, aggregate, authors, changes, exec};
+use crate::{
+    Error, Result, aggregate, authors, changes, cochange, commits, entities, exec, loc, network, xml,
+};
 
 /// An analysis, with the options that are its own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,7 +22,13 @@ pub enum Options {
     Aggregate(aggregate::Options),
     Authors,
     Changes(changes::Options),
+    Cochange(cochange::Options),
+    Commits(Filter),
+    Entities(entities::Options),
     Exec(Box<exec::Options>),
+    Loc(loc::Options),
+    Network(Filter),
+    Xml(xml::Options),
 }
 
 impl Options {
@@ -27,7 +36,13 @@ impl Options {
         match self {
             Self::Aggregate(options) => Box::new(aggregate::Aggregate(options.clone())),
             Self::Authors => Box::new(authors::Authors),
-            Self::Changes(options) => Box::new(changes::Changes::new(options.clone())),
+            Self::Changes(options) => Box::new(OfHistory(changes::Changes::new(options.clone()))),
+            Self::Cochange(options) => Box::new(OfHistory(cochange::Cochange::new(options.clone()))),
+            Self::Commits(filter) => Box::new(OfHistory(commits::Commits::new(filter.clone()))),
+            Self::Entities(options) => Box::new(OfHistory(entities::Entities::new(options.clone()))),
+            Self::Loc(options) => Box::new(OfHistory(loc::Loc::new(options.clone()))),
+            Self::Network(filter) => Box::new(OfHistory(network::Network(filter.clone()))),
+            Self::Xml(options) => Box::new(OfHistory(xml::Xml::new(options.clone()))),
             Self::Exec(options) => Box::new(exec::Exec::new((**options).clone())),
         }
     }

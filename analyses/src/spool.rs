@@ -19,12 +19,15 @@ use crate::{Error, Result};
 /// After the header, the file is these in MessagePack: the name of a table, and a packed batch.
 type Record = (String, ByteBuf);
 
+/// The table, offset and length of a record.
+type Place = (&'static str, u64, usize);
+
 pub struct Spool {
     pub path: PathBuf,
     file: File,
     length: u64,
-    /// For each project, the table, offset and length of each record.
-    index: BTreeMap<String, Vec<(&'static str, u64, usize)>>,
+    /// By project and section.
+    index: BTreeMap<String, BTreeMap<i64, Vec<Place>>>,
 }
 
 impl Spool {
@@ -45,9 +48,18 @@ impl Spool {
     }
 
     pub fn add(&mut self, table: &'static Table, batch: &Batch) -> Result<()> {
+        self.add_to(0, table, batch)
+    }
+
+    /// A project's rows may be kept in sections, which are read one at a time.
+    pub fn add_to(&mut self, section: i64, table: &'static Table, batch: &Batch) -> Result<()> {
         let project = batch.columns()[0].runs().next().and_then(|(cell, _)| cell.text()).unwrap_or_default();
         let record = encode(&(table.name, ByteBuf::from(batch.pack())));
-        self.index.entry(project.into()).or_default().push((table.name, self.length, record.len()));
+        self.index.entry(project.into()).or_default().entry(section).or_default().push((
+            table.name,
+            self.length,
+            record.len(),
+        ));
         self.append(&record)
     }
 
@@ -56,21 +68,30 @@ impl Spool {
         self.index.keys().map(String::as_str)
     }
 
-    /// Calls `take` for each row of a project's table, in the order in which they came.
+    /// Sorted.
+    pub fn sections(&self, project: &str) -> impl Iterator<Item = i64> {
+        self.index.get(project).into_iter().flat_map(BTreeMap::keys).copied()
+    }
+
+    /// In the order in which they came.
+    pub fn batches(&self, project: &str, section: i64, table: &Table) -> impl Iterator<Item = Result<Batch>> {
+        let places =
+            self.index.get(project).and_then(|sections| sections.get(&section)).into_iter().flatten();
+        places.filter(|place| place.0 == table.name).map(|&(_, offset, length)| {
+            let mut bytes = vec![0; length];
+            self.file.read_exact_at(&mut bytes, offset).map_err(Error::file(&self.path))?;
+            Batch::unpack(table, &decode::<Record>(&bytes)?.1)
+        })
+    }
+
+    /// Calls `take` for each row that was added to no section.
     pub fn rows(
         &self,
         project: &str,
         table: &Table,
         mut take: impl FnMut(&[Cell]) -> Result<()>,
     ) -> Result<()> {
-        for &(_, offset, length) in
-            self.index.get(project).into_iter().flatten().filter(|it| it.0 == table.name)
-        {
-            let mut bytes = vec![0; length];
-            self.file.read_exact_at(&mut bytes, offset).map_err(Error::file(&self.path))?;
-            Batch::unpack(table, &decode::<Record>(&bytes)?.1)?.for_each_row(&mut take)?;
-        }
-        Ok(())
+        self.batches(project, 0, table).try_for_each(|batch| batch?.for_each_row(&mut take))
     }
 }
 

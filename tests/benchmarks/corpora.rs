@@ -16,6 +16,7 @@ const RECORDS: usize = 3_200_000;
 /// The grouping of `by_commit`, with a simpler rule for tests, in DuckDB.
 const GROUP: &str = r#"
 import duckdb, sys
+duckdb.sql('set enable_progress_bar = false')
 types = ', '.join(f"count(*) filter (column05 = '{name}' and not test) as {name}" for name in sys.argv[1:])
 duckdb.sql(f"""copy (
   select column00, column01, any_value(column02), any_value(column03), any_value(column04),

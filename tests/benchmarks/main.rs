@@ -6,6 +6,7 @@ mod edits;
 mod exec;
 mod faults;
 mod guest;
+mod history;
 mod measure;
 
 use std::path::PathBuf;
@@ -34,6 +35,22 @@ enum Benchmark {
         /// The extension of the files that git is to compare
         #[arg(long, default_value = "java")]
         extension: String,
+    },
+    /// `commits`, `loc`, `entities`, `cochange` and `network` on one core, against git, tokei and lizard
+    History {
+        /// An absolute path
+        repository: PathBuf,
+        /// The extension of the files whose entities count
+        #[arg(long, default_value = "java")]
+        extension: String,
+        /// A Python that has the package `lizard`
+        #[arg(long)]
+        python: Option<PathBuf>,
+    },
+    /// The memory of each analysis on a generated history
+    Long {
+        #[arg(default_value_t = 100_000)]
+        commits: usize,
     },
     /// A thousand small repositories against one with as many commits
     Many {
@@ -82,6 +99,10 @@ fn main() {
     let Arguments { benchmark, runs, .. } = Arguments::parse();
     match benchmark {
         Some(Benchmark::Changes { repository, extension }) => changes::run(&repository, &extension, runs),
+        Some(Benchmark::History { repository, extension, python }) => {
+            history::run(&repository, &extension, python.as_deref(), runs)
+        }
+        Some(Benchmark::Long { commits }) => history::long(commits),
         Some(Benchmark::Many { commits }) => corpora::many(commits, runs),
         Some(Benchmark::Aggregate { repository, python }) => corpora::aggregate(&repository, &python, runs),
         Some(Benchmark::Edits { repository, extension }) => edits::run(&repository, &extension),

@@ -4,13 +4,16 @@ mod aggregates;
 mod changes;
 mod cluster;
 mod corpora;
+mod cvs;
 mod edits;
+mod entities;
 mod examples;
 mod exec;
 mod exec_cluster;
 mod exec_failures;
 mod faults;
 mod formats;
+mod history;
 mod inputs;
 mod local;
 mod network;
@@ -20,6 +23,7 @@ mod repositories;
 mod sandbox;
 mod service;
 mod slurm;
+mod together;
 
 use std::io::Write;
 use std::process::Command;
@@ -55,6 +59,21 @@ fn can_use(programs: &[&str], needs_root: bool) -> bool {
         );
     }
     can
+}
+
+/// Runs a script in the lab's folder, with the Python packages that `.ci/run` installs.
+#[track_caller]
+fn python(lab: &Lab, script: &str) -> Option<String> {
+    let packages = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("packages");
+    let mut python = Command::new("/usr/bin/python3");
+    let output = python.args(["-c", script]).env("PYTHONPATH", packages).current_dir(lab.path("")).output();
+    let errors =
+        output.as_ref().map_or("ModuleNotFoundError".into(), |it| String::from_utf8_lossy(&it.stderr));
+    if errors.contains("ModuleNotFoundError") && !can_use(&["the packages of .ci/run"], false) {
+        return None;
+    }
+    assert!(output.as_ref().unwrap().status.success(), "{errors}");
+    Some(String::from_utf8(output.unwrap().stdout).unwrap())
 }
 
 /// A lab, a machine without a node, and the repository `repo`, whose two commits give three changes.

@@ -54,6 +54,16 @@ impl Repository {
         self.git("rev-parse HEAD")
     }
 
+    /// As [`Self::commit`], by someone else.
+    pub fn commit_as(&self, email: &str) -> String {
+        self.git("add --all");
+        self.git(&format!(
+            "commit --allow-empty --message change --author {}<{email}>",
+            email.split('@').next().unwrap()
+        ));
+        self.git("rev-parse HEAD")
+    }
+
     /// An empty commit at noon of a day such as `2024-01-31`.
     pub fn commit_on(&self, day: &str) -> String {
         let mut command = self.command("commit --quiet --allow-empty --message change");

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::entries::Entry;
 pub use super::site::Site;
 use super::types::{ChangeType, Family, Significance};
 use crate::syntax::label::Label;
@@ -37,6 +38,15 @@ impl Change<'_> {
     pub fn significance(&self) -> Significance {
         self.change_type.significance(self.site.exposed)
     }
+}
+
+/// A member that came, went or changed, be it only inside.
+pub struct Touch<'a> {
+    pub site: Rc<Site>,
+    /// 1 for a member of the file.
+    pub depth: usize,
+    pub old: Option<Entry<'a>>,
+    pub new: Option<Entry<'a>>,
 }
 
 /// Notes changes at one site.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::change::{Change, Parent, Recorder, Site};
+use super::change::{Change, Parent, Recorder, Site, Touch};
 use super::entries::{Entry, Run, differing, surely_equal};
 use super::types::Family;
 use super::{declaration, renames, residue, statements};
@@ -15,31 +15,42 @@ use crate::source::outline::{Pieces, Place};
 use crate::syntax::SyntaxError;
 use crate::syntax::label::Label;
 
-/// The changes from `old` to `new`, in the order of rows. A version is `None` if the file is absent.
-pub fn compare<'a>(
+/// The two versions of a file. One is `None` if the file is absent.
+#[derive(Clone, Copy)]
+pub struct Versions<'a> {
+    pub old: Option<&'a [Place]>,
+    pub new: Option<&'a [Place]>,
+    pub is_test: bool,
+    pub is_renamed: bool,
+}
+
+pub struct Comparison<'a> {
     pieces: &'a Pieces,
-    old: Option<&'a [Place]>,
-    new: Option<&'a [Place]>,
-    is_test: bool,
-) -> Result<Vec<Change<'a>>, SyntaxError> {
-    let (file, versions) = (Site::file(pieces.package(new.or(old).unwrap_or_default()), is_test), [old, new]);
+    /// In the order of rows.
+    pub changes: Vec<Change<'a>>,
+    /// Only if the pieces have measures. Each is followed by those inside it.
+    pub touches: Vec<Touch<'a>>,
+    depth: usize,
+}
+
+pub fn compare<'a>(pieces: &'a Pieces, versions: Versions<'a>) -> Result<Comparison<'a>, SyntaxError> {
+    let Versions { old, new, is_test, is_renamed } = versions;
+    let (file, places) = (Site::file(pieces.package(new.or(old).unwrap_or_default()), is_test), [old, new]);
     let (old, new) = (old.map(Run::Places), new.map(Run::Places));
-    let mut comparison = Comparison { pieces, changes: Vec::new() };
+    let mut comparison = Comparison { pieces, changes: Vec::new(), touches: Vec::new(), depth: 1 };
     comparison.scope(&file, old.as_slice(), new.as_slice(), old.is_none() || new.is_none())?;
+    if pieces.measures() && is_renamed {
+        comparison.touch_the_rest(&file, new.as_slice())?;
+    }
     if comparison.changes.is_empty() && (old.is_none() || new.is_none()) {
         // A file of imports or comments alone still came or went.
         comparison.scope(&file, old.as_slice(), new.as_slice(), false)?;
     }
     if comparison.changes.is_empty() {
-        residue::note(pieces, versions.map(Option::unwrap_or_default), &file, &mut comparison.changes)?;
+        residue::note(pieces, places.map(Option::unwrap_or_default), &file, &mut comparison.changes)?;
     }
     comparison.changes.sort_unstable();
-    Ok(comparison.changes)
-}
-
-struct Comparison<'a> {
-    pieces: &'a Pieces,
-    changes: Vec<Change<'a>>,
+    Ok(comparison)
 }
 
 impl<'a> Comparison<'a> {
@@ -55,9 +66,10 @@ impl<'a> Comparison<'a> {
             return Ok(());
         }
         let (olds, news) = differing(self.pieces, old, new)?;
+        let measures = self.pieces.measures();
         let of_sort = |sort| {
             use Sort::*;
-            let counts = !(whole && matches!(sort, Comment | Package | Directive | Wrapper));
+            let counts = measures || !(whole && matches!(sort, Comment | Package | Directive | Wrapper));
             let own = move |entry: &Entry| counts && entry.member.sort == sort;
             Pairing::new(olds.iter().copied().filter(own), news.iter().copied().filter(own))
         };
@@ -90,7 +102,9 @@ impl<'a> Comparison<'a> {
             }
             renames::pair(self.pieces, sort, &mut pairing);
             for (old, new) in pairing.outcomes() {
-                self.member(site, old, new)?;
+                self.touch(Site::inside(site, self.pieces.language(), old, new), old, new, |it, own| {
+                    it.member(site, own, old, new)
+                })?;
             }
             if sort == Type {
                 types = pairing;
@@ -99,15 +113,50 @@ impl<'a> Comparison<'a> {
         self.extensions(site, of_sort(Extension), &types, whole)
     }
 
+    /// Runs `compare` on a member at `site`, which is touched if that finds a change.
+    fn touch(
+        &mut self,
+        site: Rc<Site>,
+        old: Option<Entry<'a>>,
+        new: Option<Entry<'a>>,
+        compare: impl FnOnce(&mut Self, &Rc<Site>) -> Result<(), SyntaxError>,
+    ) -> Result<(), SyntaxError> {
+        let (changes, touches, depth) = (self.changes.len(), self.touches.len(), self.depth);
+        self.touches.extend(self.pieces.measures().then(|| Touch { site: site.clone(), depth, old, new }));
+        self.depth += 1;
+        compare(self, &site)?;
+        self.depth = depth;
+        if self.changes.len() == changes {
+            self.touches.truncate(touches);
+        }
+        Ok(())
+    }
+
+    /// The members of a file that was renamed have moved, also if they did not change.
+    fn touch_the_rest(&mut self, file: &Rc<Site>, new: &[Run<'a>]) -> Result<(), SyntaxError> {
+        let touched: foldhash::HashSet<_> =
+            self.touches.iter().filter_map(|touch| Some(std::ptr::from_ref(touch.new?.member))).collect();
+        for entry in differing(self.pieces, new, &[])?
+            .0
+            .into_iter()
+            .filter(|it| !touched.contains(&std::ptr::from_ref(it.member)))
+        {
+            let site = Site::inside(file, self.pieces.language(), None, Some(entry));
+            self.touches.push(Touch { site, depth: 1, old: Some(entry), new: Some(entry) });
+        }
+        Ok(())
+    }
+
     fn member(
         &mut self,
         outer: &Rc<Site>,
+        site: &Rc<Site>,
         old: Option<Entry<'a>>,
         new: Option<Entry<'a>>,
     ) -> Result<(), SyntaxError> {
         let Some(Entry { member, .. }) = new.or(old) else { return Ok(()) };
-        let (site, noted) = (Site::inside(outer, self.pieces.language(), old, new), self.changes.len());
-        let mut recorder = Recorder { site: &site, changes: &mut self.changes };
+        let noted = self.changes.len();
+        let mut recorder = Recorder { site, changes: &mut self.changes };
         let same_name = old.zip(new).is_some_and(|(old, new)| {
             let (old, new) = (old.member, new.member);
             old.name == new.name && old.owner == new.owner
@@ -133,7 +182,7 @@ impl<'a> Comparison<'a> {
                 return Ok(());
             }
             return self.scope(
-                &site,
+                site,
                 old.map(|it| it.inside).as_slice().as_flattened(),
                 new.map(|it| it.inside).as_slice().as_flattened(),
                 true,
@@ -149,7 +198,7 @@ impl<'a> Comparison<'a> {
         if recorder.changes.len() == noted && old.member.outline != new.member.outline {
             recorder.note(Family::UNCLASSIFIED, member.label, Some(side(old)), Some(side(new)));
         }
-        self.scope(&site, &old.inside, &new.inside, false)
+        self.scope(site, &old.inside, &new.inside, false)
     }
 
     /// All blocks that extend one type by one interface count as one, so members may move between them.
@@ -182,32 +231,38 @@ impl<'a> Comparison<'a> {
             types.old.iter().chain(&types.new).map(|it| &it.member.name).collect();
         for (old, new) in pairing.outcomes() {
             let [olds, news] = [old, new].map(|group| group.map_or(&[][..], |group| &group.blocks));
-            let site =
-                Site::inside(outer, self.pieces.language(), olds.first().copied(), news.first().copied());
-            let mut recorder = Recorder { site: &site, changes: &mut self.changes };
-            let mut blocks = Pairing::new(olds.iter().copied(), news.iter().copied());
-            blocks.equal(|block| block.member.fingerprint);
-            blocks.pairs.clear();
-            blocks.rest();
-            for &(old, new) in &blocks.pairs {
-                declaration::compare(self.pieces.language(), old, new, &mut recorder);
-            }
-            let alone = old.xor(new);
-            // As with `implements`, the interfaces of a new type are no changes of their own.
-            if let Some(group) = alone.filter(|group| !whole && !came_or_went.contains(group.name))
-                && let Some(interface) = group.blocks[0].member.detail(Label::SuperInterface)
-            {
-                let side = group.blocks[0].side(&interface.text);
-                recorder.note(
-                    Family::PARENT_INTERFACE,
-                    interface.label,
-                    old.map(|_| side),
-                    new.map(|_| side),
-                );
-            }
-            let [olds, news] =
-                [olds, news].map(|blocks| blocks.iter().flat_map(|it| it.inside).collect::<Vec<_>>());
-            self.scope(&site, &olds, &news, alone.is_some())?;
+            let (first_old, first_new) = (olds.first().copied(), news.first().copied());
+            self.touch(
+                Site::inside(outer, self.pieces.language(), first_old, first_new),
+                first_old,
+                first_new,
+                |this, site| {
+                    let mut recorder = Recorder { site, changes: &mut this.changes };
+                    let mut blocks = Pairing::new(olds.iter().copied(), news.iter().copied());
+                    blocks.equal(|block| block.member.fingerprint);
+                    blocks.pairs.clear();
+                    blocks.rest();
+                    for &(old, new) in &blocks.pairs {
+                        declaration::compare(this.pieces.language(), old, new, &mut recorder);
+                    }
+                    let alone = old.xor(new);
+                    // As with `implements`, the interfaces of a new type are no changes of their own.
+                    if let Some(group) = alone.filter(|group| !whole && !came_or_went.contains(group.name))
+                        && let Some(interface) = group.blocks[0].member.detail(Label::SuperInterface)
+                    {
+                        let side = group.blocks[0].side(&interface.text);
+                        recorder.note(
+                            Family::PARENT_INTERFACE,
+                            interface.label,
+                            old.map(|_| side),
+                            new.map(|_| side),
+                        );
+                    }
+                    let [olds, news] =
+                        [olds, news].map(|blocks| blocks.iter().flat_map(|it| it.inside).collect::<Vec<_>>());
+                    this.scope(site, &olds, &news, alone.is_some())
+                },
+            )?;
         }
         Ok(())
     }

@@ -25,6 +25,13 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    pub fn last_line(self, pieces: &Pieces) -> u32 {
+        match self.inside[1] {
+            Run::Places([.., last]) => pieces.last_line(*last),
+            _ => self.base + self.member.measures.as_ref().map_or(self.member.line, |it| it.last_line),
+        }
+    }
+
     pub fn side(self, text: &'a [u8]) -> Side<'a> {
         Side { line: self.base + self.member.line, text }
     }

@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::change::Change;
-use super::compare::compare;
+use super::change::{Change, Touch};
+use super::compare::{Comparison, Versions, compare};
 use crate::LanguageId;
-use crate::git::{FileChange, ObjectId, Objects, Unreadable};
-use crate::output::Problem;
+use crate::git::{Commit, FileChange, ObjectId, Objects, Unreadable};
+use crate::output::{Problem, Sink};
 use crate::source::outline::{Outline, Pieces, Place};
 use crate::syntax::{Cause, SyntaxError};
 
@@ -15,8 +15,48 @@ const KNOWN_BYTES: usize = 8 << 20;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
+pub struct Comparers {
+    /// Those that are wanted.
+    pub languages: Vec<String>,
+    measures: bool,
+    own: HashMap<LanguageId, Comparer>,
+}
+
+impl Comparers {
+    /// With `measures`, they also find the members that were touched.
+    pub fn new(languages: Vec<String>, measures: bool) -> Self {
+        Self { languages, measures, own: HashMap::default() }
+    }
+
+    pub fn forget(&mut self) {
+        self.own.values_mut().for_each(Comparer::forget);
+    }
+
+    /// Calls `take` unless the file is in another language or cannot be compared, which is reported.
+    pub fn compare(
+        &mut self,
+        objects: &Objects,
+        commit: &Commit,
+        file: &FileChange,
+        sink: &mut Sink,
+        take: impl FnOnce(&Found, &mut Sink),
+    ) {
+        let Some(id) = LanguageId::of_path(&file.path) else { return };
+        let pieces = || Pieces::new(id.language(), self.measures);
+        let comparer = self.own.entry(id).or_insert_with(|| Comparer {
+            id,
+            pieces: pieces(),
+            versions: HashMap::default(),
+            places: 0,
+        });
+        if let Err(problem) = comparer.file(objects, file, &self.languages, |found| take(found, sink)) {
+            sink.problem(problem.at(commit.id, &file.path));
+        }
+    }
+}
+
 /// Knows the versions that it has seen of the files of one name.
-pub struct Comparer {
+struct Comparer {
     id: LanguageId,
     /// Kept from task to task for the shapes that its parser has learnt.
     pieces: Pieces,
@@ -30,6 +70,8 @@ pub struct Found<'a> {
     pub language: &'a str,
     pub is_test_file: bool,
     pub changes: &'a [Change<'a>],
+    pub touches: &'a [Touch<'a>],
+    pub pieces: &'a Pieces,
 }
 
 struct Version {
@@ -39,18 +81,14 @@ struct Version {
 }
 
 impl Comparer {
-    pub fn new(id: LanguageId) -> Self {
-        Self { id, pieces: Pieces::new(id.language()), versions: HashMap::default(), places: 0 }
-    }
-
-    pub fn forget(&mut self) {
+    fn forget(&mut self) {
         self.pieces.clear();
         (self.versions, self.places) = (HashMap::default(), 0);
     }
 
     /// Does nothing for a file that is in none of the `languages`. With a syntax error in a member, `take`
     /// still gets the changes.
-    pub fn file(
+    fn file(
         &mut self,
         objects: &Objects,
         file: &FileChange,
@@ -67,13 +105,17 @@ impl Comparer {
             return Ok(());
         }
         let is_test = self.pieces.language().tests.is_test_path(&file.path);
-        let found = |changes: &[Change]| take(&Found { language, is_test_file: is_test, changes });
+        let is_renamed = file.old_path.is_some();
+        let found = |Comparison { changes, touches, .. }: &Comparison, pieces: &Pieces| {
+            take(&Found { language, is_test_file: is_test, changes, touches, pieces });
+        };
         let [old, new] = [(old, "old"), (new, "new")]
             .map(|(version, which)| version.map(|it| it.outline(which)).transpose());
-        let changes =
-            compare(&self.pieces, old?, new?, is_test).map_err(|error| Problem::skipped(error.cause))?;
-        let Some(problem) = syntax_error(&changes) else {
-            found(&changes);
+        let refuse = |error: SyntaxError| Problem::skipped(error.cause);
+        let comparison =
+            compare(&self.pieces, Versions { old: old?, new: new?, is_test, is_renamed }).map_err(refuse)?;
+        let Some(problem) = syntax_error(&comparison.changes) else {
+            found(&comparison, &self.pieces);
             return Ok(());
         };
 
@@ -85,7 +127,10 @@ impl Comparer {
         let wholes = whole(file.new).and_then(|new| Some([whole(file.old)?, new]));
         let cut = [file.old, file.new].map(|id| self.versions[&id?].outline.as_deref().ok());
         let [old, new] = wholes.as_ref().map_or(cut, |wholes| wholes.each_ref().map(Option::as_deref));
-        found(&compare(&self.pieces, old, new, is_test).map_err(|error| Problem::skipped(error.cause))?);
+        found(
+            &compare(&self.pieces, Versions { old, new, is_test, is_renamed }).map_err(refuse)?,
+            &self.pieces,
+        );
         wholes.map(drop).ok_or(problem)
     }
 

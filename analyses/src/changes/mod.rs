@@ -1,6 +1,6 @@
 //! The `changes` analysis: fine-grained changes for each commit and source file.
 //!
-//! [`history`] hands it the versions of each file, [`mine`] reads them, and [`compare`] finds the changes
+//! [`crate::history`] hands it the versions of each file, [`mine`] reads them, and [`compare`] finds the changes
 //! between two.
 
 mod change;
@@ -20,21 +20,19 @@ mod types;
 
 use std::path::Path;
 
-use foldhash::HashMap;
-use mine::Comparer;
+pub(crate) use change::Touch;
+pub(crate) use mine::{Comparers, Found};
 pub(crate) use rows::CHANGES;
 use serde::{Deserialize, Serialize};
 pub(crate) use types::ChangeType;
 
 use crate::aggregates::{self, Adder, Listed};
-use crate::analysis::{Analysis, Merger};
+use crate::analysis::Merger;
 use crate::git::{Commit, FileChange, Objects};
-use crate::history::{self, Filter, Miner, Renames, Seen};
-use crate::layout::{Layout, Sources};
+use crate::history::{Filter, Miner, Renames, Seen};
 use crate::output::Sink;
 use crate::spec::Spec;
 use crate::table::Table;
-use crate::task::{Context, Task};
 use crate::{LanguageId, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,35 +43,22 @@ pub struct Options {
 }
 
 pub struct Changes {
-    options: Options,
-    comparers: HashMap<LanguageId, Comparer>,
+    filter: Filter,
+    comparers: Comparers,
 }
 
 impl Changes {
-    pub fn new(options: Options) -> Self {
-        Self { options, comparers: HashMap::default() }
+    pub fn new(Options { languages, filter }: Options) -> Self {
+        Self { filter, comparers: Comparers::new(languages, false) }
     }
 }
 
-impl Analysis for Changes {
-    fn name(&self) -> &'static str {
-        "changes"
-    }
+impl Miner for Changes {
+    const NAME: &str = "changes";
+    const RENAMES: Renames = Renames::InLanguage;
 
     fn tables(&self) -> Vec<&'static Table> {
         [&CHANGES].into_iter().chain(aggregates::tables()).collect()
-    }
-
-    fn stages(&self) -> &'static [&'static str] {
-        history::STAGES
-    }
-
-    fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
-        self.options.filter.lay_out(sources, problems)
-    }
-
-    fn lineage<'a>(&self, task: &'a Task) -> Option<&'a [u8]> {
-        history::lineage(task)
     }
 
     fn merged_tables(&self) -> Vec<&'static Table> {
@@ -84,22 +69,12 @@ impl Analysis for Changes {
         Adder::boxed(spec, scratch)
     }
 
-    fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
-        history::run(self, context, sink)
-    }
-}
-
-impl Miner for Changes {
     fn filter(&self) -> &Filter {
-        &self.options.filter
-    }
-
-    fn renames(&self) -> Renames {
-        Renames::InLanguage
+        &self.filter
     }
 
     fn wants(&self, name: &[u8]) -> bool {
-        LanguageId::of_path(name).is_some_and(|id| id.may_be(&self.options.languages))
+        LanguageId::of_path(name).is_some_and(|id| id.may_be(&self.comparers.languages))
     }
 
     fn commit(&mut self, seen: &mut Seen, sink: &mut Sink) {
@@ -110,16 +85,11 @@ impl Miner for Changes {
     }
 
     fn forget(&mut self) {
-        self.comparers.values_mut().for_each(Comparer::forget);
+        self.comparers.forget();
     }
 
     fn versions(&mut self, objects: &Objects, commit: &Commit, file: &FileChange, sink: &mut Sink) {
-        let Some(id) = LanguageId::of_path(&file.path) else { return };
-        let comparer = self.comparers.entry(id).or_insert_with(|| Comparer::new(id));
-        if let Err(problem) = comparer
-            .file(objects, file, &self.options.languages, |found| rows::write(commit, file, found, sink))
-        {
-            sink.problem(problem.at(commit.id, &file.path));
-        }
+        self.comparers
+            .compare(objects, commit, file, sink, |found, sink| rows::write(commit, file, found, sink));
     }
 }

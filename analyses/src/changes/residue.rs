@@ -22,6 +22,11 @@ pub fn note<'a>(
 ) -> Result<(), SyntaxError> {
     let same = |(old, new): &(&Place, &Place)| old.piece == new.piece;
     let start = old.iter().zip(new).take_while(same).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(same).count();
+    let [olds, news] = [old, new].map(|places| atoms(pieces, &places[start..places.len() - end]));
+    if first_difference(olds, news).is_none() {
+        return Ok(());
+    }
     let [olds, news] = [old, new].map(|places| atoms(pieces, &places[start..]));
     let Some((is_comment, [before, after])) = first_difference(olds, news) else { return Ok(()) };
     moved(pieces, file, &[Run::Places(old)], &[Run::Places(new)], changes)?;
@@ -67,7 +72,8 @@ fn first_difference<'a>(
     loop {
         match [olds.next(), news.next()] {
             [None, None] => return None,
-            [Some(old), Some(new)] if old.0 == new.0 && bytes(old).eq(bytes(new)) => {}
+            [Some(old), Some(new)]
+                if old.0 == new.0 && (old.1.text == new.1.text || bytes(old).eq(bytes(new))) => {}
             atoms => {
                 return Some((atoms.iter().flatten().any(|atom| atom.0), atoms.map(|atom| Some(atom?.1))));
             }

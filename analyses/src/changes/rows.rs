@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::change::{Change, Parent, Side};
 use super::mine::Found;
 use crate::aggregates::{Facts, Place};
+use crate::bytes::text;
 use crate::git::{Commit, FileChange};
 use crate::output::Sink;
 use crate::table::{Cell, Table, Type};
@@ -43,7 +44,7 @@ pub static CHANGES: Table = Table {
 
 /// Writes the changes to a file, and their facts for the aggregates.
 pub fn write(commit: &Commit, file: &FileChange, found: &Found, sink: &mut Sink) {
-    let (id, project, Found { language, is_test_file, changes }) =
+    let (id, project, Found { language, is_test_file, changes, .. }) =
         (commit.id.to_string(), sink.project, *found);
     let mut facts = Facts::new(&file.path, is_test_file);
     for Change { change_type, site, .. } in changes {
@@ -56,7 +57,7 @@ pub fn write(commit: &Commit, file: &FileChange, found: &Found, sink: &mut Sink)
     if !sink.keeps(&CHANGES) {
         return;
     }
-    let (path, old_path) = (text(&file.path), file.old_path.as_deref().map(text));
+    let (path, old_path) = file.paths();
     for change in changes {
         let (parent_kind, parent) = match &change.parent {
             Parent::Member(site) => (site.label, &site.name[..]),
@@ -92,10 +93,6 @@ pub fn write(commit: &Commit, file: &FileChange, found: &Found, sink: &mut Sink)
         ];
         sink.row(&CHANGES, &cells);
     }
-}
-
-fn text(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
 }
 
 fn shortened(bytes: &[u8]) -> Cow<'_, str> {

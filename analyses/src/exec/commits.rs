@@ -60,7 +60,8 @@ pub fn items(
                     }
                 };
                 let mut unreadable = |path: &[u8], cause| report(Problem::from(cause).at(id, path));
-                let mut files = changed_files(&objects, (old, Some(node.tree)), &|_| true, &mut unreadable);
+                let mut files =
+                    changed_files(&objects, (old, Some(node.tree)), &|_| true, false, &mut unreadable);
                 files.retain(|file| globs.matches(&file.path));
                 join_renames(&objects, &mut files, |_| Some(()));
                 for file in files.into_iter().filter(|file| file.old != file.new) {

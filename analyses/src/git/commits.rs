@@ -16,6 +16,12 @@ pub struct History {
     /// If it is not empty, only this folder counts, and paths start from it.
     #[serde(default)]
     pub folder: String,
+    /// Where an analysis needs them.
+    #[serde(default)]
+    pub tags: Vec<(String, ObjectId)>,
+    /// Whether it was converted from CVS.
+    #[serde(default)]
+    pub is_cvs: bool,
     /// Commits outside the history that must travel with it. Only the submitter knows them.
     #[serde(skip)]
     pub also: Vec<ObjectId>,
@@ -57,6 +63,17 @@ pub enum Walk {
     All,
     /// The tip and its first parents, each against the one before, and the oldest against nothing.
     FirstParents,
+    /// As that, but of the commits with a tag.
+    Tags,
+    /// The tip against nothing.
+    Tip,
+}
+
+impl Walk {
+    /// Whether the steps add up to whole trees.
+    pub fn is_linear(self) -> bool {
+        !matches!(self, Self::WithoutMerges | Self::All)
+    }
 }
 
 /// Why the changes of a commit cannot be known.
@@ -136,27 +153,36 @@ impl History {
 
     /// As [`History::commits`]. With a folder, only those that change it.
     pub fn steps(&self, objects: &Objects, walk: Walk, mut found: impl FnMut(Result<Step, (ObjectId, Gap)>)) {
-        let is_linear = walk == Walk::FirstParents;
-        self.walk(objects, if is_linear { 1 } else { usize::MAX }, |node| {
+        let (tagged, mut last): (HashSet<_>, _) = (self.tags.iter().map(|tag| tag.1).collect(), None);
+        let mut take = |node: Result<Node, (ObjectId, Gap)>| {
             let Ok(Node { commit, tree, parents, is_edge, .. }) = node.map_err(|gap| found(Err(gap))) else {
                 return;
             };
-            let parent = parents.first().filter(|_| !is_linear || commit.number > 0);
-            let trees = || {
-                let old = parent.map(|id| objects.commit(*id)).transpose()?.map(|it| ObjectId(it.tree_id()));
-                Ok((self.own_tree(objects, old)?, self.own_tree(objects, Some(tree))?))
-            };
-            let is_blind = !is_linear && (is_edge || parents.len() > 1);
+            let is_blind = !walk.is_linear() && (is_edge || parents.len() > 1);
             if is_blind && is_edge {
                 found(Err((commit.id, Gap::ShallowEdge)));
             }
-            match if is_blind && self.folder.is_empty() { Ok((None, None)) } else { trees() } {
-                _ if is_blind && walk == Walk::WithoutMerges => {}
-                Ok((old, new)) if old == new && !self.folder.is_empty() => {}
+            if is_blind && walk == Walk::WithoutMerges || walk == Walk::Tags && !tagged.contains(&commit.id) {
+                return;
+            }
+            let mut trees = || {
+                let parent =
+                    || parents.first().map(|id| Ok(ObjectId(objects.commit(*id)?.tree_id()))).transpose();
+                let old = if walk.is_linear() { last.replace(tree) } else { parent()? };
+                Ok((self.own_tree(objects, old)?, self.own_tree(objects, Some(tree))?))
+            };
+            match trees() {
+                Ok((old, new)) if old == new && !self.folder.is_empty() && walk != Walk::Tags => {}
                 Ok(trees) => found(Ok(Step { commit, trees: if is_blind { (None, None) } else { trees } })),
                 Err(cause) => found(Err((commit.id, Gap::Unreadable(cause)))),
             }
-        });
+        };
+        match walk {
+            Walk::Tip => {
+                take(self.node(objects, self.tip).map_err(|cause| (self.tip, Gap::Unreadable(cause))))
+            }
+            _ => self.walk(objects, if walk == Walk::FirstParents { 1 } else { usize::MAX }, take),
+        }
     }
 
     /// The tree of the history's folder, in that of a commit.

@@ -5,6 +5,7 @@
 
 mod command;
 mod commits;
+pub mod cvs;
 mod issues;
 mod mailmap;
 mod objects;

@@ -53,8 +53,8 @@ impl<'de> Deserialize<'de> for ObjectId {
 /// Why an object's content is not at hand.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Unreadable {
-    #[error("the file has {0} bytes, past the limit of {MAX_FILE_BYTES}")]
-    TooLarge(usize),
+    #[error("the file has {0} bytes, past the limit of {1}")]
+    TooLarge(usize, usize),
     #[error("object {0} is missing from the repository (a partial clone?)")]
     Missing(ObjectId),
     #[error("object {0} is damaged: {1}")]
@@ -102,8 +102,12 @@ impl Objects {
 
     /// Reads a file, unless it is past the limit.
     pub fn file(&self, id: ObjectId) -> Result<OdbObject<'_>, Unreadable> {
+        self.file_within(id, MAX_FILE_BYTES)
+    }
+
+    pub fn file_within(&self, id: ObjectId, limit: usize) -> Result<OdbObject<'_>, Unreadable> {
         match self.size(id)? {
-            size if size > MAX_FILE_BYTES => Err(Unreadable::TooLarge(size)),
+            size if size > limit => Err(Unreadable::TooLarge(size, limit)),
             _ => self.read(id),
         }
     }

@@ -1,12 +1,57 @@
-//! Finds the files that a commit renamed, in git's steps: equal content, then one file name in
-//! another folder, then any two files that share half their lines.
+//! Finds the files that a commit renamed, in git's steps and by its measure: equal content, then one file name
+//! in another folder, then any two files that share half their bytes.
+
+use std::hash::BuildHasher;
 
 use super::objects::Objects;
 use super::trees::FileChange;
+use crate::bytes::HASHER;
 use crate::pairing::Pairing;
-use crate::similarity::{Bag, at_least};
+use crate::similarity::at_least;
 
 const SAME_FILE: f32 = 0.5;
+
+/// Namesakes that share so much are paired before any other is looked at.
+const SAME_NAMESAKE: f32 = 0.75;
+
+/// A longer line is compared in parts.
+const SPAN_BYTES: usize = 64;
+
+/// The lines of a file: sorted hashes, each with its bytes in its lowest byte.
+struct Spans {
+    spans: Vec<u32>,
+    bytes: usize,
+}
+
+impl Spans {
+    fn new(text: &[u8]) -> Self {
+        let (mut spans, mut start) = (Vec::with_capacity(text.len() / 24), 0);
+        for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
+            let line = &text[start..end];
+            let mut parts = line.strip_suffix(b"\r").unwrap_or(line).chunks(SPAN_BYTES).peekable();
+            spans.extend((parts.peek().is_none() && end < text.len()).then_some(1));
+            while let Some(part) = parts.next() {
+                let bytes = part.len() + usize::from(parts.peek().is_none() && end < text.len());
+                spans.push((HASHER.hash_one(part) as u32) << 8 | bytes as u32);
+            }
+            start = end + 1;
+        }
+        spans.sort_unstable();
+        Self { bytes: spans.iter().map(|span| (span & 0xff) as usize).sum(), spans }
+    }
+
+    /// The share of the larger that both have, if that is at least `least`.
+    fn likeness(&self, other: &Self, least: f32) -> Option<f32> {
+        let larger = self.bytes.max(other.bytes).max(1) as f32;
+        at_least(least, self.bytes.min(other.bytes) as f32 / larger)?;
+        let (mut ours, mut theirs, mut shared) = (0, 0, 0);
+        while let (Some(a), Some(b)) = (self.spans.get(ours), other.spans.get(theirs)) {
+            shared += u32::from(a == b) * (a & 0xff);
+            (ours, theirs) = (ours + usize::from(a <= b), theirs + usize::from(b <= a));
+        }
+        at_least(least, shared as f32 / larger)
+    }
+}
 
 /// Makes one change of each deleted file and the added file of the same `kind` that it became.
 pub fn join_renames<K: Copy + Eq + std::hash::Hash>(
@@ -25,14 +70,14 @@ pub fn join_renames<K: Copy + Eq + std::hash::Hash>(
 
     // A file that cannot be read is like no other. Whoever compares it reports that.
     let describe = |at: usize, _| {
-        let lines = objects.file(content(at)).ok().map(|file| Bag::lines(file.data()));
-        (kind(&changes[at].path), lines)
+        let file =
+            Some(at).filter(|&at| !changes[at].is_submodule).and_then(|at| objects.file(content(at)).ok());
+        (kind(&changes[at].path), file.map(|file| Spans::new(file.data())))
     };
-    let score = |old: &(K, Option<Bag>), new: &(K, Option<Bag>)| {
-        let (a, b) = (old.1.as_ref()?, new.1.as_ref()?);
-        let may_pass =
-            old.0 == new.0 && a.count().min(b.count()) as f32 >= SAME_FILE * a.count().max(b.count()) as f32;
-        may_pass.then(|| at_least(SAME_FILE, a.overlap(b)))?
+    let score = |least| {
+        move |old: &(K, Option<Spans>), new: &(K, Option<Spans>)| {
+            old.1.as_ref().filter(|_| old.0 == new.0)?.likeness(new.1.as_ref()?, least)
+        }
     };
     if !pairing.is_settled() {
         let mut namesakes = std::collections::BTreeMap::new();
@@ -41,12 +86,12 @@ pub fn join_renames<K: Copy + Eq + std::hash::Hash>(
             if changes[at].new.is_none() { &mut group.old } else { &mut group.new }.push(at);
         }
         for mut group in namesakes.into_values() {
-            group.similar(describe, score);
+            group.similar(describe, score(SAME_NAMESAKE));
             pairing.old.append(&mut group.old);
             pairing.new.append(&mut group.new);
             pairing.pairs.append(&mut group.pairs);
         }
-        pairing.similar(describe, score);
+        pairing.similar(describe, score(SAME_FILE));
     }
     for (from, to) in pairing.pairs {
         changes[to].old = changes[from].old.take();

@@ -3,13 +3,14 @@
 //! libgit2's own diff builds an entry for every file of both trees. This one never opens a folder
 //! whose id did not change, and steps over equal entries without decoding them.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
 use super::objects::{ObjectId, Objects, Unreadable};
-use crate::bytes::common_prefix;
+use crate::bytes::{common_prefix, text};
 
 /// Git itself refuses deeper trees.
 pub const MAX_FOLDER_DEPTH: usize = 2_048;
@@ -24,6 +25,10 @@ pub struct FileChange {
     pub old_path: Option<Vec<u8>>,
     pub old: Option<ObjectId>,
     pub new: Option<ObjectId>,
+    /// Its ids are then those of commits in another repository.
+    pub is_submodule: bool,
+    /// In CVS.
+    pub revision: Option<String>,
 }
 
 impl FileChange {
@@ -36,21 +41,27 @@ impl FileChange {
         }
     }
 
+    pub fn paths(&self) -> (Cow<'_, str>, Option<Cow<'_, str>>) {
+        (text(&self.path), self.old_path.as_deref().map(text))
+    }
+
     pub fn file_name(&self) -> &[u8] {
         &self.path[memchr::memrchr(b'/', &self.path).map_or(0, |slash| slash + 1)..]
     }
 }
 
-/// The regular files whose content differs and whose name is `wanted`. Links and submodules are no
-/// files. A folder that cannot be read is passed to `unreadable`, with its path.
+/// The regular files whose content differs and whose name is `wanted`; `with_links`, also links, submodules and
+/// files whose mode differs. A folder that cannot be read is passed to `unreadable`, with its path.
 pub fn changed_files(
     objects: &Objects,
     (old, new): (Option<ObjectId>, Option<ObjectId>),
     wanted: &dyn Fn(&[u8]) -> bool,
+    with_links: bool,
     unreadable: &mut dyn FnMut(&[u8], Unreadable),
 ) -> Vec<FileChange> {
     let id_bytes = new.or(old).map_or(0, |id| id.0.as_bytes().len());
-    let mut diff = Diff { objects, wanted, unreadable, id_bytes, path: Vec::new(), changes: Vec::new() };
+    let mut diff =
+        Diff { objects, wanted, with_links, unreadable, id_bytes, path: Vec::new(), changes: Vec::new() };
     diff.folder(old, new, 0);
     diff.changes
 }
@@ -59,6 +70,7 @@ struct Diff<'a> {
     objects: &'a Objects,
     wanted: &'a dyn Fn(&[u8]) -> bool,
     unreadable: &'a mut dyn FnMut(&[u8], Unreadable),
+    with_links: bool,
     id_bytes: usize,
     path: Vec<u8>,
     changes: Vec<FileChange>,
@@ -87,6 +99,10 @@ impl<'a> Entry<'a> {
 
     fn is_file(self) -> bool {
         self.mode.starts_with(b"10")
+    }
+
+    fn is_submodule(self) -> bool {
+        self.mode == b"160000"
     }
 
     /// A folder sorts as if its name ended in a slash.
@@ -153,15 +169,26 @@ impl Diff<'_> {
             self.path.extend(entry.sort_key());
             self.folder(old.and_then(Entry::id), new.and_then(Entry::id), depth + 1);
             self.path.truncate(length);
+        } else if let (Some(before), Some(after)) = (old, new)
+            && before.is_submodule() != after.is_submodule()
+        {
+            self.entry(old, None, depth);
+            self.entry(None, new, depth);
         } else if (self.wanted)(entry.name) {
-            let [old, new] =
-                [old, new].map(|entry| entry.filter(|entry| entry.is_file()).and_then(Entry::id));
-            if old != new {
+            let [old, new] = [old, new].map(|entry| entry.filter(|entry| self.with_links || entry.is_file()));
+            let [before, after] =
+                [old, new].map(|entry| entry.map(|it| (it.id, self.with_links.then_some(it.mode))));
+            if before != after {
+                let (path, is_submodule) =
+                    ([&self.path, entry.name].concat(), new.or(old).is_some_and(Entry::is_submodule));
+                let [old, new] = [old, new].map(|entry| entry.and_then(Entry::id));
                 self.changes.push(FileChange {
-                    path: [&self.path, entry.name].concat(),
+                    path,
                     old_path: None,
                     old,
                     new,
+                    is_submodule,
+                    revision: None,
                 });
             }
         }

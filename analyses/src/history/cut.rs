@@ -71,7 +71,13 @@ fn by_name<'a>(objects: &Objects, windows: &'a [Versions]) -> impl Iterator<Item
     by_name.sort_unstable_by_key(|(name, _)| *name);
     by_name.into_iter().map(|(_, mut files)| {
         // The newest version stands for all: asking each for its size would take long.
-        let size = files[0].1.new.or(files[0].1.old).and_then(|id| objects.size(id).ok()).unwrap_or(0);
+        let size = files[0]
+            .1
+            .new
+            .or(files[0].1.old)
+            .filter(|_| !files[0].1.is_submodule)
+            .and_then(|id| objects.size(id).ok())
+            .unwrap_or(0);
         files.sort_by_key(|(_, file, _)| &file.path);
         for (_, file, bytes) in &mut files {
             *bytes =

@@ -8,20 +8,23 @@ mod cut;
 mod window;
 
 use std::hash::BuildHasher;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 pub use window::Seen;
 use window::Window;
 
+use crate::analysis::{Analysis, Merger};
 use crate::bytes::HASHER;
-use crate::git::{Commit, FileChange, History, ObjectId, Objects, Unreadable, Walk};
+use crate::git::{Commit, FileChange, History, ObjectId, Objects, Unreadable, Walk, changed_files};
 use crate::input::files::Globs;
+use crate::input::repository;
 use crate::layout::{Layout, Sources};
 use crate::output::{Problem, Sink};
+use crate::spec::Spec;
+use crate::table::Table;
 use crate::task::{Context, Task};
 use crate::{Error, LanguageId, Result};
-
-pub const STAGES: &[&str] = &["listing commits", "finding changed files", "planning", "reading versions"];
 
 const MAILMAP: &str = ".mailmap";
 
@@ -48,11 +51,6 @@ impl Filter {
     pub fn covers(&self, time: i64) -> bool {
         self.since.is_none_or(|since| since <= time) && self.until.is_none_or(|until| time <= until)
     }
-
-    pub fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
-        self.globs()?;
-        Ok(Layout::of_repositories(sources.histories(problems)?))
-    }
 }
 
 /// Which files are taken for renamed.
@@ -64,28 +62,52 @@ pub enum Renames {
     InLanguage,
 }
 
-/// What one analysis does with a history.
+/// What one analysis does with a history. [`OfHistory`] makes an [`Analysis`] of it.
 pub trait Miner {
+    const NAME: &str;
+    const RENAMES: Renames;
+    /// Whether links, submodules and modes count.
+    const SEES_LINKS: bool = false;
+    /// Whether [`Miner::file_of_tip`] is to be called.
+    const SEES_TIP: bool = false;
+    /// If so, rows cannot stand for an item's work.
+    const WRITES_FILES: bool = false;
+
+    /// These three are as in [`Analysis`].
+    fn tables(&self) -> Vec<&'static Table>;
+
+    fn merged_tables(&self) -> Vec<&'static Table> {
+        Vec::new()
+    }
+
+    fn merger(&self, _: &Spec, _scratch: &Path) -> Result<Option<Box<dyn Merger>>> {
+        Ok(None)
+    }
+
     fn filter(&self) -> &Filter;
 
     fn walk(&self) -> Walk {
         Walk::WithoutMerges
     }
 
-    fn renames(&self) -> Renames;
-
     /// Whether files with this name count.
-    fn wants(&self, name: &[u8]) -> bool;
+    fn wants(&self, _name: &[u8]) -> bool {
+        true
+    }
 
-    /// Sees each commit once, newest first. The versions of the files that it leaves in `seen` are read.
-    fn commit(&mut self, seen: &mut Seen, sink: &mut Sink);
+    fn file_of_tip(&mut self, _: &FileChange, _: &mut Sink) {}
+
+    /// Sees each commit once, newest first. The versions of the files that it leaves there are read.
+    fn commit(&mut self, _: &mut Seen, _: &mut Sink) {}
+
+    /// Sees the changes to the files of one name in a row, newest first.
+    fn versions(&mut self, _: &Objects, _: &Commit, _: &FileChange, _: &mut Sink) {}
 
     /// The next versions are of other files.
     fn forget(&mut self) {}
-
-    /// Sees the changes to the files of one name in a row, newest first.
-    fn versions(&mut self, objects: &Objects, commit: &Commit, file: &FileChange, sink: &mut Sink);
 }
+
+pub struct OfHistory<M>(pub M);
 
 /// Changed files, each with the index of its commit.
 #[derive(Default, Serialize, Deserialize)]
@@ -94,54 +116,109 @@ pub struct Versions {
     files: Vec<(usize, FileChange)>,
 }
 
-pub fn run(miner: &mut impl Miner, context: &Context, sink: &mut Sink) -> Result<()> {
-    let objects = context.objects()?;
-    match context.task.stage {
-        0 => list_commits(miner, context, sink)?,
-        1 => {
-            let versions = context.last_part::<Window>()?.find_files(miner, objects, sink)?;
-            if !versions.files.is_empty() {
-                sink.send(0, &versions);
-            }
-        }
-        2 => {
-            let windows: Vec<Versions> = context.parts().collect::<Result<_>>()?;
-            for (number, (name, task)) in (0..).zip(cut::tasks(objects, &windows)) {
-                sink.send(number, &name);
-                sink.send(number, &task);
-            }
-        }
-        _ => mine(miner, objects, &context.last_part()?, sink)?,
+impl<M: Miner> Analysis for OfHistory<M> {
+    fn name(&self) -> &'static str {
+        M::NAME
     }
-    Ok(())
+
+    fn tables(&self) -> Vec<&'static Table> {
+        self.0.tables()
+    }
+
+    fn stages(&self) -> &'static [&'static str] {
+        &["listing commits", "finding changed files", "planning", "reading versions"]
+    }
+
+    fn merged_tables(&self) -> Vec<&'static Table> {
+        self.0.merged_tables()
+    }
+
+    fn merger(&self, spec: &Spec, scratch: &Path) -> Result<Option<Box<dyn Merger>>> {
+        self.0.merger(spec, scratch)
+    }
+
+    fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
+        self.0.filter().globs()?;
+        let mut histories = sources.histories(problems)?;
+        for opened in
+            histories.iter_mut().filter(|_| matches!(self.0.walk(), Walk::Tags | Walk::FirstParents))
+        {
+            let root = opened.path.ancestors().nth(Path::new(&opened.history.folder).iter().count());
+            opened.history.tags = repository::tags(root.unwrap_or(&opened.path))?;
+            opened.history.tags.sort();
+            opened.input.history = Some(opened.history.clone());
+        }
+        Ok(Layout::of_repositories(histories))
+    }
+
+    /// A small history is one task, and a task of the last stage has the name of its end.
+    fn lineage<'a>(&self, task: &'a Task) -> Option<&'a [u8]> {
+        match task.stage {
+            _ if M::WRITES_FILES => None,
+            0 => Some(b""),
+            3 => task.parts.first().map(|name| &name[..]),
+            _ => None,
+        }
+    }
+
+    fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
+        let (miner, objects) = (&mut self.0, context.objects()?);
+        match context.task.stage {
+            0 => list_commits(miner, context, sink)?,
+            1 => {
+                let versions = context.last_part::<Window>()?.find_files(miner, objects, sink)?;
+                if !versions.files.is_empty() {
+                    sink.send(0, &versions);
+                }
+            }
+            2 => {
+                let windows: Vec<Versions> = context.parts().collect::<Result<_>>()?;
+                for (number, (name, task)) in (0..).zip(cut::tasks(objects, &windows)) {
+                    sink.send(number, &name);
+                    sink.send(number, &task);
+                }
+            }
+            _ => mine(miner, objects, &context.last_part()?, sink)?,
+        }
+        Ok(())
+    }
 }
 
-/// What stays the same of a task when its history gets new commits.
-pub fn lineage(task: &Task) -> Option<&[u8]> {
-    match task.stage {
-        0 => Some(b""),
-        3 => task.parts.first().map(|name| &name[..]),
-        _ => None,
-    }
-}
-
-fn list_commits(miner: &mut impl Miner, context: &Context, sink: &mut Sink) -> Result<()> {
+fn list_commits<M: Miner>(miner: &mut M, context: &Context, sink: &mut Sink) -> Result<()> {
     let (objects, history, mut steps) = (context.objects()?, context.last_part::<History>()?, Vec::new());
     history.steps(objects, miner.walk(), |found| match found {
         // The size of the code follows from all commits before it.
-        Ok(step) if miner.walk() == Walk::FirstParents || miner.filter().covers(step.commit.author_time) => {
+        Ok(step) if miner.walk().is_linear() || miner.filter().covers(step.commit.author_time) => {
             steps.push(step)
         }
         Ok(_) => {}
         Err(gap) => sink.problem(gap.into()),
     });
+    if M::SEES_TIP {
+        let globs = miner.filter().globs()?;
+        // What cannot be read is reported with the commit that brought it.
+        history.steps(objects, Walk::Tip, |tip| {
+            let files = tip.map(|tip| {
+                changed_files(objects, tip.trees, &|name| miner.wants(name), M::SEES_LINKS, &mut |_, _| ())
+            });
+            files
+                .iter()
+                .flatten()
+                .filter(|file| globs.matches(&file.path))
+                .for_each(|file| miner.file_of_tip(file, sink));
+        });
+    }
     let mailmap = own_mailmap(objects, history.tip).unwrap_or_else(|cause| {
         sink.problem(Problem::from(cause).at(history.tip, MAILMAP.as_bytes()));
         None
     });
     // Cut from the oldest, the windows stay the same as commits are added. The newest have the largest
     // trees, so they go first, and no core waits for one at the end.
-    let mut windows = steps.chunks(WINDOW).rev().map(|steps| Window { mailmap, steps: steps.into() });
+    let mut windows = steps.chunks(WINDOW).rev().map(|steps| Window {
+        mailmap,
+        is_cvs: history.is_cvs,
+        steps: steps.into(),
+    });
     if steps.len() <= WINDOW
         && let Some(only) = windows.next()
     {

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-use crate::git::{History, Url, mirror};
+use crate::git::{History, Url, cvs, mirror};
 use crate::output::{Problem, Sink};
 use crate::{Error, Result};
 
@@ -76,7 +76,10 @@ pub fn repositories(
     for (request, outcome) in requests.iter().zip(outcomes) {
         match outcome.into_inner().unwrap_or(Err(Error::Interrupted)) {
             Ok(opened) => inputs.push(opened),
-            Err(error) if !request.is_listed || matches!(error, Error::Interrupted | Error::NoGit(_)) => {
+            Err(error)
+                if !request.is_listed
+                    || matches!(error, Error::Interrupted | Error::NoGit(_) | Error::NoCvsConverter(_)) =>
+            {
                 return Err(error);
             }
             Err(error) => {
@@ -157,7 +160,18 @@ fn open_one(request: &Request, rev: Option<&str>, clones: &Path, pin: Pin) -> Re
             (usable(&path)?.into(), path)
         }
     };
-    let (history, objects) = pin(&path, &source, request.rev.as_deref().or(rev))?;
+    let pin = |path: &Path| pin(path, &source, request.rev.as_deref().or(rev));
+    let (path, (history, objects)) = match pin(&path) {
+        // A work tree may hold a CVS repository too.
+        Err(Error::NotARepository(_) | Error::InsideRepository { .. })
+            if path.is_dir() && cvs::is_repository(&path)? =>
+        {
+            let converted = cvs::convert(&path, clones)?;
+            let (history, objects) = pin(&converted)?;
+            (converted, (History { is_cvs: true, ..history }, objects))
+        }
+        pinned => (path, pinned?),
+    };
     usable(&objects)?;
     Ok(Opened {
         input: Input { project: request.project(), source, history: Some(history.clone()) },

@@ -38,7 +38,16 @@ pub fn pin(path: &Path, name: &str, rev: Option<&str>) -> Result<(History, PathB
         shallow.sort();
     }
     Ok((
-        History { tip, base, branches, shallow, folder: String::new(), also: Vec::new() },
+        History {
+            tip,
+            base,
+            branches,
+            shallow,
+            folder: String::new(),
+            tags: Vec::new(),
+            is_cvs: false,
+            also: Vec::new(),
+        },
         repository.commondir().join("objects"),
     ))
 }

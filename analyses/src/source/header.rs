@@ -1,8 +1,8 @@
 //! Reads the header of a declaration into its [`Member`]: name, modifiers, parents and parameters.
 
-use super::closures;
 use super::member::{Detail, Member, Parameter, Sort};
 use super::members::Builder;
+use super::{closures, measures};
 use crate::syntax::label::Label;
 use crate::syntax::language::{Part, Role, among};
 use crate::syntax::lexer::Kind;
@@ -110,7 +110,17 @@ impl<'a> Builder<'a> {
     pub fn modifiers(&self, span: Span, member: &mut Member) {
         for index in self.tokens.outside_brackets(span.clone()) {
             let token = self.tokens.get(index);
-            if self.tokens.lexicon.traits(token.kind).keyword || b"!@?*".contains(&token.kind.as_mark()) {
+            if self.tokens.bytes(token) == b"template"
+                && index + 1 < span.end
+                && self.tokens.partners[index as usize + 1] < span.end
+            {
+                // Its list was kept from the grammar.
+                let end = self.tokens.partners[index as usize + 1].max(index) + 1;
+                member.details.push(self.detail(Label::TypeParameter, index..end));
+                return self.modifiers(end..span.end, member);
+            } else if self.tokens.lexicon.traits(token.kind).keyword
+                || b"!@?*".contains(&token.kind.as_mark())
+            {
                 self.modifier(index..index + 1, member);
             } else if self.tokens.bytes(token) == b"..." {
                 self.add_type(index..index + 1, member);
@@ -272,6 +282,12 @@ impl<'a> Builder<'a> {
         let stated = member.detail(Label::Access).and_then(|access| words.access_of(&access.text));
         member.access =
             stated.or_else(|| (words.access_by_name)(&member.name)).unwrap_or(self.setting.access);
+        let is_measured = self.measures
+            && matches!(
+                member.sort,
+                Sort::Type | Sort::Extension | Sort::Function | Sort::Field | Sort::Initializer
+            );
+        member.measures = is_measured.then(|| measures::of(self.language, self.tokens, node, &member).into());
         out.push(member);
     }
 }

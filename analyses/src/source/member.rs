@@ -1,6 +1,7 @@
 //! A declaration, with all that can change in it.
 
 use super::body::Body;
+use super::measures::Measures;
 use crate::syntax::label::Label;
 use crate::syntax::language::{Access, Words};
 use crate::syntax::tokens::Text;
@@ -84,6 +85,8 @@ pub struct Member {
     pub body: Option<Body>,
     pub children: Vec<Member>,
     pub opening: Option<Opening>,
+    /// If they were asked for.
+    pub measures: Option<Box<Measures>>,
 }
 
 impl Member {
@@ -103,6 +106,7 @@ impl Member {
             body: None,
             children: Vec::new(),
             opening: None,
+            measures: None,
         }
     }
 

@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 use super::body::Body;
 use super::comments::{Comment, Comments, Subject, words};
 use super::member::{Detail, Member, Opening, Setting, Sort};
+use super::piece::Reader;
 use super::{closures, preprocessor, statements};
 use crate::syntax::label::Label;
 use crate::syntax::language::{Language, Part, Role, among};
@@ -17,12 +18,14 @@ use crate::syntax::tree::{Entry, Node, Nodes};
 
 /// A section such as `public:` changes the access in `setting`.
 pub fn build<'a>(
-    language: &'a Language,
+    reader: &'a Reader,
     tokens: &'a Tokens<'a>,
     tree: &'a [Entry],
     setting: &mut Setting,
 ) -> Vec<Member> {
-    let mut builder = Builder { language, tokens, comments: Comments::new(tokens), setting: *setting };
+    let Reader { language, measures, .. } = *reader;
+    let mut builder =
+        Builder { language, measures, tokens, comments: Comments::new(tokens), setting: *setting };
     let mut members = Vec::new();
     builder.scope(Nodes(tree), tokens.all(), &mut members);
     *setting = builder.setting;
@@ -34,6 +37,7 @@ pub(super) struct Builder<'a> {
     pub tokens: &'a Tokens<'a>,
     pub comments: Comments<'a>,
     pub setting: Setting,
+    pub measures: bool,
 }
 
 impl<'a> Builder<'a> {

@@ -6,6 +6,7 @@ mod closures;
 pub mod comments;
 mod declarators;
 pub mod header;
+pub mod measures;
 pub mod member;
 mod members;
 pub mod outline;

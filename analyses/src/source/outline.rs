@@ -68,9 +68,10 @@ struct Position {
 }
 
 impl Pieces {
-    pub fn new(language: &'static Language) -> Self {
+    /// With `measures`, members get those.
+    pub fn new(language: &'static Language, measures: bool) -> Self {
         Self {
-            reader: Reader::new(language),
+            reader: Reader::new(language, measures),
             pieces: Vec::new(),
             ids: HashMap::default(),
             first: None,
@@ -84,6 +85,10 @@ impl Pieces {
 
     pub fn lexicon(&self) -> &Lexicon {
         &self.reader.lexicon
+    }
+
+    pub fn measures(&self) -> bool {
+        self.reader.measures
     }
 
     /// The size of all pieces' texts.
@@ -104,6 +109,10 @@ impl Pieces {
 
     pub fn text(&self, id: PieceId) -> &[u8] {
         &self.get(id).text
+    }
+
+    pub fn last_line(&self, place: Place) -> u32 {
+        place.line + self.get(place.piece).lines
     }
 
     /// The members of a piece, with lines counted from its start. If it is the head of a type, that

@@ -9,7 +9,7 @@ use super::member::{Member, Setting, Sort};
 use super::{calls, members};
 use crate::syntax::cut::Cutter;
 use crate::syntax::language::{Access, Language};
-use crate::syntax::lexer::{Kind, Lexer, Lexicon, Token, indentation};
+use crate::syntax::lexer::{Kind, Lexer, Lexicon, Token, count_lines, indentation};
 use crate::syntax::parser::Parser;
 use crate::syntax::tokens::Tokens;
 use crate::syntax::tree::Context;
@@ -51,12 +51,19 @@ pub struct Cut {
 pub struct Reader {
     pub language: &'static Language,
     pub lexicon: Lexicon,
+    /// Whether members get their measures.
+    pub measures: bool,
     parser: RefCell<Parser>,
 }
 
 impl Reader {
-    pub fn new(language: &'static Language) -> Self {
-        Self { language, lexicon: Lexicon::new(language), parser: RefCell::new(Parser::new(language)) }
+    pub fn new(language: &'static Language, measures: bool) -> Self {
+        Self {
+            language,
+            measures,
+            lexicon: Lexicon::new(language),
+            parser: RefCell::new(Parser::new(language)),
+        }
     }
 
     pub fn file(&self) -> Scope {
@@ -74,14 +81,14 @@ impl Reader {
     /// A section in `text` changes the access in `setting`.
     pub fn parse(&self, text: &[u8], setting: &mut Setting) -> Result<Vec<Member>, SyntaxError> {
         let (tokens, mut parser) = (Tokens::new(&self.lexicon, text)?, self.parser.borrow_mut());
-        Ok(members::build(self.language, &tokens, parser.parse(&tokens, setting.context)?, setting))
+        Ok(members::build(self, &tokens, parser.parse(&tokens, setting.context)?, setting))
     }
 
     /// The slow path: one run of tree-sitter over a file, which must have no error at all.
     pub fn parse_whole(&self, text: &[u8]) -> Option<Vec<Member>> {
         let tokens = Tokens::new(&self.lexicon, text).ok()?;
         let tree = self.parser.borrow_mut().parse_whole(&tokens)?;
-        Some(members::build(self.language, &tokens, &tree, &mut self.file().setting))
+        Some(members::build(self, &tokens, &tree, &mut self.file().setting))
     }
 
     /// The piece at the start of `text`, which opens no scope in its first `closed` bytes. There is none if
@@ -91,9 +98,20 @@ impl Reader {
         let mut cutter = Cutter::new(scope.setting.context.inside(self.language));
         let (mut open, mut has_scope_word) = (Vec::<Token>::new(), false);
         let (mut first, mut last, mut is_call) = (None::<Token>, None::<Token>, None);
-        let unbalanced = |token: &Token| Err(SyntaxError { line: token.line, cause: Cause::Unbalanced });
+        let fail = |token: &Token, cause| {
+            Err(SyntaxError { line: count_lines(&text[..token.start as usize]), cause })
+        };
+        let unbalanced = |token: &Token| fail(token, Cause::Unbalanced);
         let next = loop {
-            let Some(token) = lexer.next().transpose()? else { break None };
+            // Only the parentheses of a call may hold a scope.
+            if open.last().is_some_and(|it| is_call == Some(false) || it.kind != Kind::mark(b'(')) {
+                lexer.skip_plain();
+            }
+            let unended =
+                |cause, lexer: &Lexer| SyntaxError { line: count_lines(&text[..lexer.position()]), cause };
+            let Some(token) = lexer.next().transpose().map_err(|error| unended(error.cause, &lexer))? else {
+                break None;
+            };
             if token.kind.is_aside() {
                 continue;
             }
@@ -110,7 +128,7 @@ impl Reader {
             }
             match mark {
                 b'(' | b'[' | b'{' if open.len() == MAX_DEPTH => {
-                    return Err(SyntaxError { line: token.line, cause: Cause::TooDeep });
+                    return fail(&token, Cause::TooDeep);
                 }
                 b'{' if token.end as usize > closed => {
                     let is_argument = is_call == Some(true)

@@ -37,7 +37,7 @@ impl Cutter {
     #[inline]
     pub fn feed(&mut self, lexicon: &Lexicon, token: Token) {
         let (traits, mark) = (lexicon.traits(token.kind), token.kind.as_mark());
-        if token.starts_line || self.last == Kind::LINE_END {
+        if (token.starts_line || self.last == Kind::LINE_END) && !b")]}".contains(&mark) {
             self.decorates = mark == b'@';
         }
         // `operator=` starts no value.
@@ -72,7 +72,8 @@ impl Cutter {
                     next.kind.is_operand() || traits.keyword || b"([<".contains(&next.kind.as_mark());
                 starts && line_ends() && !traits.sample.starts_with("extends")
             }
-            (_, b'}') if !self.in_value && !self.in_aggregate => traits.starts_item,
+            // With macros, a `=` may be that of a template, and no name follows a value's braces.
+            (_, b'}') if (!self.in_value || lexicon.lexis.macros) && !self.in_aggregate => traits.starts_item,
             (Lines::MayEnd, _) => line_ends() && traits.starts_item && !is_after_head(),
             _ => self.ends_section(lexicon),
         }

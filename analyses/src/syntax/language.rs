@@ -224,6 +224,13 @@ impl Role {
     }
 }
 
+impl Language {
+    /// For a text as it is written, JSX and all.
+    pub fn whole_grammar(&self) -> tree_sitter::Language {
+        if self.lexis.markup { tree_sitter_typescript::LANGUAGE_TSX.into() } else { (self.grammar)() }
+    }
+}
+
 impl Words {
     pub const PLAIN: Self = Self {
         access: &[("private", Access::Private), ("protected", Access::Protected), ("public", Access::Public)],

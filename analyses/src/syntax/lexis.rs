@@ -5,6 +5,10 @@ pub struct Lexis {
     pub keywords: &'static str,
     /// Words that the grammar spells out, but only in what the lexer keeps from it.
     pub not_keywords: &'static str,
+    /// Keywords that may be names too.
+    pub soft_words: &'static str,
+    /// Words and operators that each add one to McCabe's complexity.
+    pub branch_words: &'static str,
     /// Operators of several characters. None starts with `>`, which may close type arguments.
     pub operators: &'static str,
     /// Marks that count as letters.
@@ -114,6 +118,8 @@ impl Lexis {
     pub const PLAIN: Self = Self {
         keywords: "",
         not_keywords: "",
+        soft_words: "",
+        branch_words: "if for while case catch && || ?",
         operators: "",
         letters: "$",
         quotes: &[],

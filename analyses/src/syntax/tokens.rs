@@ -56,7 +56,11 @@ impl<'a> Tokens<'a> {
                 b'<' => angles.push(index),
                 b'>' => partner = angles.pop_if(|angle| open.last().is_none_or(|it| it.0 < *angle)),
                 b';' => angles.clear(),
-                0 if matches!(tokens.bytes(token), b"&&" | b"||" | b"=>") => angles.clear(),
+                0 if matches!(tokens.bytes(token), b"&&" | b"||" | b"=>") => {
+                    angles.truncate(
+                        angles.partition_point(|&angle| open.last().is_some_and(|it| angle < it.0)),
+                    );
+                }
                 _ => {}
             }
             tokens.code.push(token);

@@ -155,7 +155,12 @@ impl Column {
         };
         debug_assert!(cell == Cell::Null || self.is_text == matches!(cell, Cell::Text(_)));
         match self.lengths.last_mut() {
-            Some(length) if self.values.last() == Some(&value) && self.text.ends_with(text) => *length += 1,
+            // Comparing empty texts is slow: `memcmp` then touches an address that is not mapped.
+            Some(length)
+                if self.values.last() == Some(&value) && (text.is_empty() || self.text.ends_with(text)) =>
+            {
+                *length += 1
+            }
             _ => {
                 self.lengths.push(1);
                 self.values.push(value);

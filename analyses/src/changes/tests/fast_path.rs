@@ -71,7 +71,7 @@ fn check(language: &str, grammar: &Grammar, seed: u64) {
     for new in 0..=texts.len() {
         let found = [(&fast, &cut), (&whole, &uncut)].map(|(pieces, outlines)| {
             let [old, new] = [new.wrapping_sub(1), new].map(|at| outlines.get(at).map(Vec::as_slice));
-            compare(pieces, old, new, false).map(rows).unwrap()
+            rows(compare(pieces, old, new))
         });
         let only = [0, 1]
             .map(|path| found[path].iter().filter(|row| !found[1 - path].contains(row)).collect::<Vec<_>>());

@@ -189,7 +189,7 @@ fn typescript() {
             ("export type A = 'a' «¦| 'b'»", "EXT_TYPE_ALIAS_CHANGE"),
             ("class A { «¦public» f() {} }", "EXT_MODIFIER_INSERT"),
             ("class A { «¦protected» f() {} }", "DECREASING_ACCESSIBILITY_CHANGE"),
-            ("@D()\nclass A { constructor(«¦@I()» private a: B) {} }", "EXT_ANNOTATION_INSERT"),
+            ("@D(\n1\n)\nclass A { constructor(«¦@I()» private a: B) {} }", "EXT_ANNOTATION_INSERT"),
             ("namespace N { «¦export const f = <T>(a: T) => <T>a» }", "ADDITIONAL_FUNCTIONALITY"),
         ],
     );

@@ -7,12 +7,16 @@ mod languages;
 mod rust;
 
 use super::change::Change;
-use super::compare::compare;
+use super::compare::Versions;
 use crate::LanguageId;
-use crate::source::outline::Pieces;
+use crate::source::outline::{Pieces, Place};
 
 fn pieces(extension: &str) -> Pieces {
-    Pieces::new(LanguageId::of_path(format!(".{extension}").as_bytes()).unwrap().language())
+    Pieces::new(LanguageId::of_path(format!(".{extension}").as_bytes()).unwrap().language(), false)
+}
+
+fn compare<'a>(pieces: &'a Pieces, old: Option<&'a [Place]>, new: Option<&'a [Place]>) -> Vec<Change<'a>> {
+    super::compare::compare(pieces, Versions { old, new, is_test: false, is_renamed: false }).unwrap().changes
 }
 
 /// The two versions of a text in which each edit is written `«old¦new»`.
@@ -34,8 +38,7 @@ fn check_with(extension: &str, edit: &str, show: fn(&Change) -> String, expected
         });
         // Only the fast path reads macros and errors.
         let [Some(old), Some(new)] = outlines else { continue };
-        let mut found: Vec<_> =
-            compare(&pieces, Some(&old), Some(&new), false).unwrap().iter().map(show).collect();
+        let mut found: Vec<_> = compare(&pieces, Some(&old), Some(&new)).iter().map(show).collect();
         found.sort();
         assert_eq!(found, expected, "{edit} (whole: {is_whole})");
     }

@@ -25,6 +25,7 @@ const BASE: Language = Language {
     grammar: || tree_sitter_cpp::LANGUAGE.into(),
     lexis: Lexis {
         keywords: "auto char double float int void this signals slots Q_SIGNALS Q_SLOTS",
+        soft_words: "final override signals slots",
         operators: "<<= <=> ->* ... == != <= && || ++ -- << += -= *= /= %= &= |= ^= -> :: .*",
         quotes: &[c::STRING, c::CHARACTER, Quote::new("R LR uR u8R", "\"", Form::Tagged)],
         continuations: "else while catch __except __finally",

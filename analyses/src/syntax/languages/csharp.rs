@@ -13,6 +13,10 @@ pub static CSHARP: Language = Language {
         keywords: "_ null",
         not_keywords: "annotations checksum define disable enable endif endregion error hidden line nullable \
             pragma region restore undef warning warnings",
+        soft_words: "add alias assembly by closed descending ascending equals extension field file from get \
+            global group init into join let method module on orderby param property record remove \
+            required safe select set type union where with",
+        branch_words: "if for foreach while case catch && || ? ??",
         operators: "<<= ??= == != <= && || ++ -- << += -= *= /= %= &= |= ^= -> => :: ?? ..",
         letters: "$@",
         quotes: &[

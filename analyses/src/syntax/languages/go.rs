@@ -12,6 +12,7 @@ pub static GO: Language = Language {
     lexis: Lexis {
         // The grammar lets these take a type as an argument.
         keywords: "make new",
+        soft_words: "make new",
         operators: "<<= &^= ... == != <= && || ++ -- << += -= *= /= %= &= |= ^= &^ <- :=",
         letters: "",
         quotes: &[Quote::STRING, Quote::CHARACTER, Quote::new("-", "`", Form::Raw)],

@@ -11,6 +11,8 @@ pub static JAVA: Language = Language {
     grammar: || tree_sitter_java_orchard::LANGUAGE.into(),
     lexis: Lexis {
         keywords: "_ boolean false null super this true void",
+        soft_words: "exports module open opens permits provides record requires sealed to transitive uses \
+            when with",
         operators: "<<= ... == != <= && || ++ -- << += -= *= /= %= &= |= ^= -> ::",
         continuations: "else catch finally while instanceof",
         scope_words: "class interface record",

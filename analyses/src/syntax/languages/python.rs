@@ -13,6 +13,8 @@ pub static PYTHON: Language = Language {
     unless: None,
     grammar: || tree_sitter_python::LANGUAGE.into(),
     lexis: Lexis {
+        soft_words: "_ case exec match print type",
+        branch_words: "if elif for while except finally and or",
         operators: "**= //= <<= ... == != <= <> << ** // += -= *= /= %= &= |= ^= @= -> :=",
         letters: "",
         quotes: &[

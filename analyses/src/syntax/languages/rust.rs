@@ -11,6 +11,9 @@ pub static RUST: Language = Language {
     grammar: || tree_sitter_rust::LANGUAGE.into(),
     lexis: Lexis {
         keywords: "crate mut self super",
+        soft_words: "block default expr expr_2021 gen ident item lifetime literal meta pat pat_param path \
+            raw stmt tt ty union vis self",
+        branch_words: "if for while loop where && || ? =>",
         operators: "<<= ... ..= == != <= && || << += -= *= /= %= &= |= ^= -> => :: ..",
         continuations: "else as in where",
         scope_words: "impl trait mod extern",

@@ -21,6 +21,10 @@ const BASE: Language = Language {
     grammar: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     lexis: Lexis {
         keywords: "unique",
+        soft_words: "abstract accessor any assert asserts boolean declare from get global infer is meta \
+            module namespace never number object of override readonly require set string symbol \
+            target type unique unknown using",
+        branch_words: "if for while case catch && || ? ??",
         operators: "=== !== **= <<= &&= ||= ??= ... -?: == != <= && || ++ -- << ** += -= *= /= %= &= |= ^= => \
             ?? ?.",
         letters: "$#",

@@ -10,6 +10,9 @@ pub struct Traits {
     /// A text of this kind, with the space that keeps it apart from the next token.
     pub sample: String,
     pub keyword: bool,
+    /// It is a name, or a keyword that may be one.
+    pub may_name: bool,
+    pub branches: bool,
     pub continuation: bool,
     pub starts_item: bool,
     pub scope_word: bool,
@@ -33,6 +36,8 @@ pub struct Lexicon {
     /// For each first byte, a bit for each length of word that may be a keyword.
     pub(super) word_lengths: [u32; 256],
     pub(super) letters: [bool; 256],
+    /// The bytes that are a bracket, or may start a token that hides one.
+    pub(super) stops: [bool; 256],
     /// Each with one of its prefixes; those without come first.
     pub(super) quotes: Vec<(&'static [u8], &'static Quote)>,
     traits: Vec<Traits>,
@@ -56,6 +61,8 @@ impl Lexicon {
             Traits {
                 sample,
                 keyword,
+                may_name: is(lexis.soft_words),
+                branches: is(lexis.branch_words),
                 continuation: is(lexis.continuations),
                 starts_item: (keyword || is(lexis.item_marks)) && !is(lexis.continuations),
                 scope_word: is(lexis.scope_words),
@@ -72,7 +79,14 @@ impl Lexicon {
             let is_operand = kind.is_operand() || kind == Kind::ELEMENT_END;
             let sample = Kind::SAMPLES.get(usize::from(code)).copied().unwrap_or_default().into();
             let (ends_line, ends_operand) = (is_operand, is_operand);
-            Traits { sample, starts_item: kind.is_name(), ends_line, ends_operand, ..Traits::default() }
+            Traits {
+                sample,
+                may_name: kind.is_name(),
+                starts_item: kind.is_name(),
+                ends_line,
+                ends_operand,
+                ..Traits::default()
+            }
         };
         // Some grammars have tokens such as `[[`, `()` and `?:`.
         let mark = |mark: char| {
@@ -104,7 +118,10 @@ impl Lexicon {
         };
         let mut quotes: Vec<_> = lexis.quotes.iter().flat_map(prefixed).collect();
         quotes.sort_by_key(|(prefix, _)| prefix.len());
-        Self { lexis, listed, word_lengths, letters, quotes, traits }
+        let stops = std::array::from_fn(|byte| {
+            b"([{)]}\"'`/#\\".contains(&(byte as u8)) || lexis.markup && byte as u8 == b'<'
+        });
+        Self { lexis, listed, word_lengths, letters, stops, quotes, traits }
     }
 
     pub fn traits(&self, kind: Kind) -> &Traits {

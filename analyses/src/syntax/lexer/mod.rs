@@ -35,6 +35,13 @@ impl<'a> Lexer<'a> {
         Self { scanner: Scanner::new(lexicon, text), blocks }
     }
 
+    /// Inside brackets, it may pass over tokens up to the next one.
+    pub fn skip_plain(&mut self) {
+        if self.blocks.is_none() {
+            self.scanner.skip_plain();
+        }
+    }
+
     /// How far the text has been read.
     pub fn position(&self) -> usize {
         self.scanner.at

@@ -53,7 +53,7 @@ impl Iterator for Scanner<'_> {
         let found =
             if self.modes.is_empty() { self.token(first, start) } else { self.in_element(first, start) };
         let Some((kind, end)) = found else {
-            self.at = self.text.len();
+            self.text = &self.text[..start];
             return Some(Err(SyntaxError { line, cause: Cause::Unterminated }));
         };
         if (Kind::STRING.0..=Kind::DIRECTIVE.0).contains(&kind.0) {
@@ -86,6 +86,31 @@ impl<'a> Scanner<'a> {
             directives,
             holes: 0,
             modes: Vec::new(),
+        }
+    }
+
+    /// Passes over tokens that can be no bracket, and hide none, for a reader that only matches brackets. Lines are
+    /// no longer counted.
+    #[inline]
+    pub(super) fn skip_plain(&mut self) {
+        if !self.modes.is_empty() {
+            return;
+        }
+        let rest = &self.text[self.at..];
+        let plain = &rest
+            [..rest.iter().position(|&byte| self.lexicon.stops[usize::from(byte)]).unwrap_or(rest.len())];
+        if rest.get(plain.len()).is_none_or(|next| b"([{)]}".contains(next)) {
+            self.at += plain.len();
+            return;
+        }
+        // What comes may depend on the token before it, or on the start of its line.
+        let is_space = |byte: &u8| byte.is_ascii_whitespace();
+        let before = plain
+            .iter()
+            .rposition(|byte| !is_space(byte))
+            .and_then(|last| plain[..last].iter().rposition(is_space));
+        if let Some(space) = before {
+            (self.at, self.last, self.starts_line) = (self.at + space + 1, Kind::mark(b';'), false);
         }
     }
 
@@ -153,13 +178,11 @@ impl<'a> Scanner<'a> {
     /// The longest keyword or operator at `start` that reaches `end`.
     #[inline]
     fn listed(&self, first: u8, start: usize, end: usize) -> Found {
-        let second = self.byte(start + 1);
         let mut entries = self.lexicon.listed[usize::from(first)].iter();
         entries.find_map(|(text, kind)| {
             let stop = start + text.len();
             let fits = stop >= end
-                && text.get(1).is_none_or(|&byte| byte == second)
-                && self.text[start..].starts_with(text)
+                && text.iter().zip(start..).skip(1).all(|(&byte, at)| byte == self.byte(at))
                 && !(self.is_letter(text[text.len() - 1]) && self.is_letter(self.byte(stop)));
             fits.then_some((*kind, stop))
         })

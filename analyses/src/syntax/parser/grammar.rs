@@ -55,6 +55,32 @@ fn flat<T: Copy>(rules: Rules<T>) -> impl Iterator<Item = (&'static str, T)> {
     rules.iter().flat_map(|rules| rules.iter().copied())
 }
 
+/// Gives nothing if that takes too many steps, or if it `must_be_sound` and an error is noticed on the way.
+pub fn parse_within_limit(
+    parser: &mut tree_sitter::Parser,
+    text: &[u8],
+    must_be_sound: bool,
+) -> Option<tree_sitter::Tree> {
+    // tree-sitter reports progress every 100 steps.
+    let mut reports_left = (text.len() + 2_000) * STEPS_PER_BYTE / 100;
+    let mut progress = |state: &ParseState| {
+        reports_left = reports_left.saturating_sub(1);
+        if reports_left == 0 || must_be_sound && state.has_error() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    };
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    let tree = parser.parse_with_options(
+        &mut |at: usize, _| text.get(at..).unwrap_or_default(),
+        None,
+        Some(options),
+    );
+    parser.reset();
+    tree
+}
+
 pub struct Grammar {
     language: &'static Language,
     parser: tree_sitter::Parser,
@@ -96,23 +122,7 @@ impl Grammar {
     pub fn parse(&mut self, lexicon: &Lexicon, kinds: &[Kind], context: Context) -> Option<Tree> {
         let frame = self.language.braces.get(usize::from(context.0)).map_or("…", |braces| braces.frame);
         let sample = Sample::new(lexicon, kinds, frame);
-        let text = sample.text.as_bytes();
-        // tree-sitter reports progress every 100 steps.
-        let mut reports_left = (text.len() + 2_000) * STEPS_PER_BYTE / 100;
-        let mut progress = |state: &ParseState| {
-            reports_left = reports_left.saturating_sub(1);
-            if reports_left == 0 || state.has_error() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        };
-        let options = ParseOptions::new().progress_callback(&mut progress);
-        let mut read = |at: usize, _| text.get(at..).unwrap_or_default();
-        let Some(parsed) = self.parser.parse_with_options(&mut read, None, Some(options)) else {
-            self.parser.reset();
-            return None;
-        };
+        let parsed = parse_within_limit(&mut self.parser, sample.text.as_bytes(), true)?;
         if parsed.root_node().has_error() { None } else { self.walk(parsed.walk(), &sample) }
     }
 

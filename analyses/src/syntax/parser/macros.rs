@@ -46,24 +46,37 @@ pub fn may_be_sound(tokens: &Tokens, item: &Span, among_members: bool) -> bool {
     };
     let holds_members = |at: u32| {
         tokens.opens_block(at)
-            && !follows_head(tokens, at)
+            && !follows_head(tokens, item, at)
             && (at..tokens.after(at)).any(|at| tokens.mark(at) == b';')
     };
     !tokens.outside_brackets(item.clone()).any(|at| lacks_operand(at) || among_members && holds_members(at))
 }
 
-/// Whether the brace at `at` is likely to open statements.
-pub fn follows_head(tokens: &Tokens, at: u32) -> bool {
-    let before = at.checked_sub(1).map(|before| tokens.get(before).kind);
-    before.is_some_and(|kind| {
-        kind.as_mark() == b')' || kind == Kind::MACRO || tokens.lexicon.traits(kind).keyword
-    })
+/// Whether the brace at `at` is likely to open statements: it follows parameters or a keyword.
+pub fn follows_head(tokens: &Tokens, item: &Span, at: u32) -> bool {
+    let is_type = |at: u32| tokens.lexicon.traits(tokens.get(at).kind).aggregate_word;
+    let head = || tokens.outside_brackets(after_template(tokens, item)..at);
+    let last_list = head().filter(|&at| tokens.mark(at) == b'(').last();
+    !head().any(|at| (is_type(at) || tokens.mark(at) == b'=') && last_list.is_none_or(|list| list < at))
+}
+
+/// Where an item goes on after `template <…>`, if it has that.
+fn after_template(tokens: &Tokens, item: &Span) -> u32 {
+    let list =
+        tokens.outside_brackets(item.start..item.end - 1).take(4).find(|&at| tokens.word(at) == b"template");
+    let close = list
+        .map(|at| tokens.partners[at as usize + 1])
+        .filter(|close| (item.start + 1..item.end).contains(close));
+    close.map_or(item.start, |close| close + 1)
 }
 
 /// Hides the macros before a keyword, and the one in `class EXPORTED Name {}`. Both may parse, but wrongly.
 pub fn first_reading(tokens: &Tokens, item: &Span) -> Reading {
     let traits = |at: u32| tokens.lexicon.traits(tokens.get(at).kind);
-    let head = tokens.outside_brackets(item.clone()).take_while(|&at| !b"({=".contains(&tokens.mark(at)));
+    let start = after_template(tokens, item);
+    let head = tokens
+        .outside_brackets(item.clone())
+        .take_while(|&at| at < start || !b"({=".contains(&tokens.mark(at)));
     let macros =
         head.filter(|&at| tokens.get(at).kind == Kind::MACRO).map(|at| at..use_end(tokens, at, item.end));
     let hidden = macros.filter(|span| span.end + 1 < item.end).filter(|span| {
@@ -79,7 +92,8 @@ pub fn first_reading(tokens: &Tokens, item: &Span) -> Reading {
 
 /// Other ways to read a declaration that does not parse, likeliest first.
 pub fn other_readings(tokens: &Tokens, item: &Span) -> impl Iterator<Item = Reading> {
-    let head = || item.clone().take_while(|&at| !b"{=".contains(&tokens.mark(at)));
+    let start = after_template(tokens, item);
+    let head = || (start..item.end).take_while(|&at| !b"{=".contains(&tokens.mark(at)));
     let of_kind = |kind| head().filter(move |&at| tokens.get(at).kind == kind).take(MAX_SUSPECTS);
     let macros: Vec<Span> = of_kind(Kind::MACRO).map(|at| at..use_end(tokens, at, item.end)).collect();
     // Those after a declaration are tried first, so that the last of two is never taken for its name.
@@ -92,6 +106,10 @@ pub fn other_readings(tokens: &Tokens, item: &Span) -> impl Iterator<Item = Read
     let keywords = head().filter(|&at| tokens.lexicon.traits(tokens.get(at).kind).keyword && is_declared(at));
     let keywords: Vec<_> =
         keywords.take(MAX_SUSPECTS).map(|at| Reading { hidden: Vec::new(), name: Some(at) }).collect();
+    // A template's list is where the grammar fails most, so it is left out of all.
+    let template: Vec<_> = Some(item.start..start).into_iter().filter(|span| !span.is_empty()).collect();
     let hiding = |hidden| Reading { hidden, name: None };
-    single.into_iter().chain(many).map(hiding).chain(keywords).chain(names.into_iter().map(hiding))
+    let readings = (start > item.start).then(Vec::new).into_iter().chain(single).chain(many).map(hiding);
+    let readings = readings.chain(keywords).chain(names.into_iter().map(hiding));
+    readings.map(move |reading| Reading { hidden: [&template[..], &reading.hidden].concat(), ..reading })
 }

@@ -13,6 +13,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use grammar::Grammar;
+pub use grammar::parse_within_limit;
 use macros::Reading;
 
 use super::cut::Cutter;
@@ -195,7 +196,7 @@ impl Parser {
         for at in
             tokens.outside_brackets(item.clone()).filter(|&at| at > item.start && tokens.opens_block(at))
         {
-            if role == Role::Macro && macros::follows_head(tokens, at) {
+            if role == Role::Macro && macros::follows_head(tokens, &item, at) {
                 let block = self.leaf(Role::List, at..tokens.after(at));
                 self.tree[block].braces = Some(Context::BLOCK);
                 self.inside(tokens, block, depth)?;
@@ -308,7 +309,14 @@ impl Parser {
         let kinds = &self.key[1..];
         let is_hollow =
             |entry: &Entry| kinds[entry.start as usize] == Kind::ELIDED && entry.part != Part::Condition;
-        let tree = self.grammar.parse(lexicon, kinds, context).filter(|tree| !tree.iter().any(is_hollow));
+        // Text in another language fails item after item, and tree-sitter is slow to give up.
+        let touch =
+            |pair: &[Kind]| pair.iter().all(|kind| matches!(*kind, Kind::NAME | Kind::STRING | Kind::NUMBER));
+        let is_hopeless = lexicon.lexis.lines == Lines::MayEnd && kinds.windows(2).any(touch);
+        let tree = (!is_hopeless)
+            .then(|| self.grammar.parse(lexicon, kinds, context))
+            .flatten()
+            .filter(|tree| !tree.iter().any(is_hollow));
         let shape: Shape = tree.map(Rc::from);
         self.shape_bytes += 96 + size_of_val(kinds) + shape.as_deref().map_or(0, size_of_val);
         if self.shape_bytes > SHAPE_BYTES {

@@ -1,0 +1,122 @@
+//! Counts the lines that differ between two versions, as `git log --numstat` does.
+
+use imara_diff::sources::byte_lines;
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
+use memchr::memmem;
+
+use crate::bytes::{common_prefix, common_suffix, is_binary};
+use crate::git::{FileChange, ObjectId, Objects, Unreadable};
+use crate::syntax::lexer::count_lines;
+
+/// Both versions are held in memory.
+const MAX_BYTES: usize = 128 << 20;
+
+/// How far git looks around a frequent line.
+const WINDOW: usize = 100;
+
+/// Versions come newest first, so one change's old side is the next one's new side.
+#[derive(Default)]
+pub struct Counter {
+    last: Option<ObjectId>,
+    text: Vec<u8>,
+}
+
+impl Counter {
+    /// The lines added and deleted, unless the file is binary.
+    pub fn count(&mut self, objects: &Objects, file: &FileChange) -> Result<Option<[u32; 2]>, Unreadable> {
+        if file.is_submodule {
+            return Ok(Some([file.new, file.old].map(|id| id.is_some().into())));
+        }
+        let read = |id: Option<ObjectId>| id.map(|id| objects.file_within(id, MAX_BYTES)).transpose();
+        let new = read(file.new.filter(|_| file.new != self.last))?;
+        let old = read(file.old)?;
+        let known = if file.new.is_some() { &self.text[..] } else { &[] };
+        let texts =
+            [old.as_ref().map_or(&[][..], |it| it.data()), new.as_ref().map_or(known, |it| it.data())];
+        let counts = (!texts.into_iter().any(is_binary)).then(|| differing(texts[0], texts[1]));
+        old.as_ref().map_or(&[][..], |it| it.data()).clone_into(&mut self.text);
+        self.last = file.old;
+        Ok(counts)
+    }
+}
+
+fn differing(old: &[u8], new: &[u8]) -> [u32; 2] {
+    let whole = [old, new];
+    let start = memchr::memrchr(b'\n', &old[..common_prefix(old, new)]).map_or(0, |end| end + 1);
+    let (old, new) = (&old[start..], &new[start..]);
+    let suffix = &old[old.len() - common_suffix(old, new)..];
+    let end = memchr::memchr(b'\n', suffix).map_or(0, |end| suffix.len() - end - 1);
+    let (old, new) = (&old[..old.len() - end], &new[..new.len() - end]);
+    if old.is_empty() || new.is_empty() {
+        return [new, old].map(|text| byte_lines(text).count() as u32);
+    }
+    let input = InternedInput::new(old, new);
+    let (before, after) = (candidates(&input, 0, whole), candidates(&input, 1, whole));
+    let mut diff = Diff::default();
+    diff.compute_with(Algorithm::Myers, &before, &after, input.interner.num_tokens());
+    let common = before.len() as u32 - diff.count_removals();
+    [input.after.len() as u32 - common, input.before.len() as u32 - common]
+}
+
+/// The lines of one side that git would try to match. It gives up on those that the other side lacks, and on a
+/// frequent one, such as an empty line, that stands among many of those. What is frequent follows from the whole files.
+fn candidates(input: &InternedInput<&[u8]>, side: usize, whole: [&[u8]; 2]) -> Vec<Token> {
+    let ([own, other], tokens) =
+        ([side, 1 - side].map(|side| [&input.before, &input.after][side]), input.interner.num_tokens());
+    let mut is_shared = vec![false; tokens as usize];
+    other.iter().for_each(|token| is_shared[token.0 as usize] = true);
+    let is_alone = |at: usize| !is_shared[own[at].0 as usize];
+    let (mut known, limit) = (vec![None; tokens as usize], std::cell::OnceCell::new());
+    let mut is_frequent = |at: usize| {
+        *known[own[at].0 as usize].get_or_insert_with(|| {
+            // About the square root of the number of lines.
+            let limit =
+                *limit.get_or_init(|| (2_usize << (count_lines(whole[side]).max(1).ilog2() / 2)).min(1024));
+            let (line, text) = (input.interner[own[at]], whole[1 - side]);
+            memmem::find_iter(text, line)
+                .filter(|&at| at == 0 || text[at - 1] == b'\n')
+                .nth(limit - 1)
+                .is_some()
+        })
+    };
+    let (mut kept, mut last_alone) = (Vec::with_capacity(own.len()), None);
+    for at in 0..own.len() {
+        if is_alone(at) {
+            last_alone = Some(at);
+            continue;
+        }
+        let is_near =
+            last_alone.is_some_and(|last| at - last <= WINDOW && (last + 1..=at).all(&mut is_frequent));
+        last_alone = last_alone.filter(|_| is_near);
+        // How many lines are alone, and how many frequent, before any other comes.
+        let mut run = |lines: &mut dyn Iterator<Item = usize>| {
+            let lines = lines.take(WINDOW).take_while(|&at| is_alone(at) || is_frequent(at));
+            lines.fold(
+                (0, 1),
+                |(alone, frequent), at| {
+                    if is_alone(at) { (alone + 1, frequent) } else { (alone, frequent + 1) }
+                },
+            )
+        };
+        let around = is_near.then(|| [run(&mut (0..at).rev()), run(&mut (at + 1..own.len()))]);
+        if !around.is_some_and(|[before, after]| after.0 > 0 && 3 * (before.1 + after.1) < before.0 + after.0)
+        {
+            kept.push(own[at]);
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::differing;
+
+    #[test]
+    fn only_whole_lines_are_common() {
+        assert_eq!(differing(b"a\nb\nc\n", b"a\nxb\nc\n"), [1, 1]);
+        assert_eq!(differing(b"a\nb", b"a\nb\n"), [1, 1]);
+        assert_eq!(differing(b"a\n", b"a\na\n"), [1, 0]);
+        assert_eq!(differing(b"b\nc\n", b"a\nb\nc\n"), [1, 0]);
+        assert_eq!(differing(b"a\nb", b""), [0, 2]);
+    }
+}
