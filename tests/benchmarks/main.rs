@@ -8,6 +8,7 @@ mod faults;
 mod guest;
 mod history;
 mod measure;
+mod missed;
 
 use std::path::PathBuf;
 
@@ -73,6 +74,13 @@ enum Benchmark {
         #[arg(long, default_value = "java")]
         extension: String,
     },
+    /// The modified files of a history that have neither a change nor a problem
+    Missed {
+        /// An absolute path
+        repository: PathBuf,
+        #[arg(long, default_value = "java")]
+        extension: String,
+    },
     /// Tiny tasks against xargs and HyperQueue; even and skewed tasks on ten nodes
     Exec {
         /// A Python that has the package `hyperqueue`
@@ -106,6 +114,7 @@ fn main() {
         Some(Benchmark::Many { commits }) => corpora::many(commits, runs),
         Some(Benchmark::Aggregate { repository, python }) => corpora::aggregate(&repository, &python, runs),
         Some(Benchmark::Edits { repository, extension }) => edits::run(&repository, &extension),
+        Some(Benchmark::Missed { repository, extension }) => missed::run(&repository, &extension),
         Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
         Some(Benchmark::Million { items }) => exec::million(items),
         Some(Benchmark::Faults) => faults::run(runs),

@@ -81,6 +81,20 @@ fn loc_follows_first_parents_or_tags() {
 }
 
 #[test]
+fn loc_knows_a_script_by_its_first_line() {
+    let lab = lab();
+    let repository = Repository::new(lab.path("repo"));
+    for text in ["#!/bin/bash\na\n", "#!/usr/bin/env python3\r\na\r\nb\r\n", "a\n"] {
+        repository.write("run", text).write("run.unknown", text).commit();
+    }
+    lab.machine("alone").run("run loc repo -o out --format jsonl").ok();
+    assert_eq!(
+        lab.result("out").select("loc", "language files code comment"),
+        ["BASH 1 1 1", "Python 1 2 1"]
+    );
+}
+
+#[test]
 fn the_text_of_the_xml_is_the_source() {
     let (lab, machine, repository) = small();
     repository
@@ -113,7 +127,9 @@ for file in pathlib.Path('out/files').rglob('*.xml'):
 #[test]
 fn a_cluster_gives_the_same_bytes() {
     let lab = lab();
-    Repository::generated(lab.path("repo"), 600);
+    let repository = Repository::generated(lab.path("repo"), 600);
+    repository.git("reset --hard");
+    repository.write("script", "#!/bin/sh\ntrue\n").commit();
     let nodes = lab.cluster(&[STORE, WORKER, WORKER]);
     for analysis in
         ["commits", "loc", "entities", "xml", "cochange", "cochange --entities --max-changes 99", "network"]

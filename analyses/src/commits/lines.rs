@@ -14,6 +14,9 @@ const MAX_BYTES: usize = 128 << 20;
 /// How far git looks around a frequent line.
 const WINDOW: usize = 100;
 
+/// There, a frequent line outweighs so many that the other side lacks.
+const FREQUENT_WEIGHT: i32 = 3;
+
 /// Versions come newest first, so one change's old side is the next one's new side.
 #[derive(Default)]
 pub struct Counter {
@@ -79,32 +82,32 @@ fn candidates(input: &InternedInput<&[u8]>, side: usize, whole: [&[u8]; 2]) -> V
                 .is_some()
         })
     };
-    let (mut kept, mut last_alone) = (Vec::with_capacity(own.len()), None);
-    for at in 0..own.len() {
-        if is_alone(at) {
-            last_alone = Some(at);
-            continue;
-        }
-        let is_near =
-            last_alone.is_some_and(|last| at - last <= WINDOW && (last + 1..=at).all(&mut is_frequent));
-        last_alone = last_alone.filter(|_| is_near);
-        // How many lines are alone, and how many frequent, before any other comes.
-        let mut run = |lines: &mut dyn Iterator<Item = usize>| {
-            let lines = lines.take(WINDOW).take_while(|&at| is_alone(at) || is_frequent(at));
-            lines.fold(
-                (0, 1),
-                |(alone, frequent), at| {
-                    if is_alone(at) { (alone + 1, frequent) } else { (alone, frequent + 1) }
-                },
-            )
+    // Searching the file is slow, so first ask what the lines on either side could weigh at best.
+    let weigh = |best: &mut i32, at: usize| {
+        Some(std::mem::replace(best, (*best + if is_alone(at) { 1 } else { -FREQUENT_WEIGHT }).max(0)))
+    };
+    let best_after: Vec<i32> = (0..own.len()).rev().scan(0, weigh).collect();
+    let best = (0..own.len()).scan(0, weigh).zip(best_after.into_iter().rev());
+    let mut is_given_up =
+        |at: usize, (before, after): (i32, i32)| {
+            if before + after <= 2 * FREQUENT_WEIGHT || !is_frequent(at) {
+                return false;
+            }
+            // How many lines are alone, and how many frequent, before any other comes.
+            let mut run =
+                |lines: &mut dyn Iterator<Item = usize>| {
+                    let lines = lines.take(WINDOW).take_while(|&at| is_alone(at) || is_frequent(at));
+                    lines.fold([0, 1], |[alone, frequent], at| {
+                        if is_alone(at) { [alone + 1, frequent] } else { [alone, frequent + 1] }
+                    })
+                };
+            let [before, after] = [run(&mut (0..at).rev()), run(&mut (at + 1..own.len()))];
+            before[0].min(after[0]) > 0 && FREQUENT_WEIGHT * (before[1] + after[1]) < before[0] + after[0]
         };
-        let around = is_near.then(|| [run(&mut (0..at).rev()), run(&mut (at + 1..own.len()))]);
-        if !around.is_some_and(|[before, after]| after.0 > 0 && 3 * (before.1 + after.1) < before.0 + after.0)
-        {
-            kept.push(own[at]);
-        }
-    }
-    kept
+    best.enumerate()
+        .filter(|&(at, best)| !is_alone(at) && !is_given_up(at, best))
+        .map(|(at, _)| own[at])
+        .collect()
 }
 
 #[cfg(test)]

@@ -26,9 +26,9 @@ const WHOLE_FILE_FACTOR: usize = 8;
 /// A changed file, and its cost.
 type Weighed<'a> = (&'a Commit, &'a FileChange, usize);
 
-/// Each task with a name for its end.
-pub fn tasks(objects: &Objects, windows: &[Versions]) -> Vec<(u64, Versions)> {
-    let (mut tasks, mut open) = (Vec::new(), Vec::new());
+/// Gives each task, with a name for its end, as soon as it is cut: all at once would double the memory.
+pub fn tasks(objects: &Objects, windows: &[Versions], mut give: impl FnMut(u64, Versions)) {
+    let mut open = Vec::new();
     let ends = |draw: u64, bytes: usize, mean: usize| (draw % mean as u64) < bytes as u64;
     for files in by_name(objects, windows) {
         let (name, bytes) = (HASHER.hash_one(files[0].1.file_name()), files.iter().map(|file| file.2).sum());
@@ -36,15 +36,16 @@ pub fn tasks(objects: &Objects, windows: &[Versions]) -> Vec<(u64, Versions)> {
             open.push(version);
             let draw = HASHER.hash_one((commit.id, &file.path));
             if ends(draw, bytes, INSIDE_FACTOR * TASK_BYTES) {
-                tasks.push((draw, gather(open.drain(..))));
+                give(draw, gather(open.drain(..)));
             }
         }
         if !open.is_empty() && ends(name, bytes, TASK_BYTES) {
-            tasks.push((name, gather(open.drain(..))));
+            give(name, gather(open.drain(..)));
         }
     }
-    tasks.extend((!open.is_empty()).then(|| (0, gather(open))));
-    tasks
+    if !open.is_empty() {
+        give(0, gather(open));
+    }
 }
 
 /// All versions, if they are no more than one task's.

@@ -173,10 +173,12 @@ impl<M: Miner> Analysis for OfHistory<M> {
             }
             2 => {
                 let windows: Vec<Versions> = context.parts().collect::<Result<_>>()?;
-                for (number, (name, task)) in (0..).zip(cut::tasks(objects, &windows)) {
+                let mut number = 0;
+                cut::tasks(objects, &windows, |name, task| {
                     sink.send(number, &name);
                     sink.send(number, &task);
-                }
+                    number += 1;
+                });
             }
             _ => mine(miner, objects, &context.last_part()?, sink)?,
         }

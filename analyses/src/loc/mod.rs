@@ -5,17 +5,21 @@
 mod count;
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 
 use count::Syntax;
 use foldhash::HashMap;
+use rustix::fs::{MemfdFlags, memfd_create};
 use serde::{Deserialize, Serialize};
 use tokei::LanguageType;
 
 use crate::Result;
 use crate::analysis::Merger;
 use crate::folder::Tables;
-use crate::git::{Commit, FileChange, ObjectId, Objects, Walk, printable};
+use crate::git::{Commit, FileChange, ObjectId, Objects, Unreadable, Walk, printable};
 use crate::history::{Filter, Miner, Renames, Seen};
 use crate::output::{Problem, Sink};
 use crate::spec::Spec;
@@ -68,12 +72,33 @@ pub struct Loc {
     options: Options,
     syntaxes: HashMap<LanguageType, Syntax>,
     /// Of the versions of the current file.
-    sizes: HashMap<ObjectId, Size>,
+    sizes: HashMap<ObjectId, Option<(LanguageType, Size)>>,
 }
 
 impl Loc {
     pub fn new(options: Options) -> Self {
         Self { options, syntaxes: HashMap::default(), sizes: HashMap::default() }
+    }
+
+    /// Nothing, if neither its name nor its first line gives the file a language.
+    fn count(
+        &mut self,
+        objects: &Objects,
+        id: ObjectId,
+        named: Option<LanguageType>,
+    ) -> Result<Option<(LanguageType, Size)>, Unreadable> {
+        if let Some(known) = self.sizes.get(&id) {
+            return Ok(*known);
+        }
+        let counted = objects.text(id, |text| {
+            let language = named.or_else(|| language_of_script(text).expect("a line fits in memory"))?;
+            Some((
+                language,
+                self.syntaxes.entry(language).or_insert_with(|| Syntax::new(language)).count(text),
+            ))
+        })?;
+        self.sizes.insert(id, counted);
+        Ok(counted)
     }
 }
 
@@ -83,6 +108,16 @@ fn language_of(name: &[u8]) -> Option<LanguageType> {
         Path::new("/dev/null").join(&*String::from_utf8_lossy(name)),
         &tokei::Config::default(),
     )
+}
+
+/// By the `#!` line, which tokei reads only from a file.
+fn language_of_script(text: &[u8]) -> std::io::Result<Option<LanguageType>> {
+    let Some(line) = text.split(|&byte| byte == b'\n').next().filter(|line| line.starts_with(b"#!")) else {
+        return Ok(None);
+    };
+    let mut file = File::from(memfd_create("script", MemfdFlags::CLOEXEC)?);
+    file.write_all(line)?;
+    Ok(LanguageType::from_shebang(format!("/proc/self/fd/{}", file.as_raw_fd())))
 }
 
 impl Miner for Loc {
@@ -116,7 +151,7 @@ impl Miner for Loc {
     }
 
     fn wants(&self, name: &[u8]) -> bool {
-        language_of(name).is_some()
+        language_of(name).is_some() || Path::new(&*String::from_utf8_lossy(name)).extension().is_none()
     }
 
     fn commit(&mut self, seen: &mut Seen, sink: &mut Sink) {
@@ -133,31 +168,30 @@ impl Miner for Loc {
     }
 
     fn versions(&mut self, objects: &Objects, commit: &Commit, file: &FileChange, sink: &mut Sink) {
-        let Some(language) = language_of(file.file_name()) else { return };
-        let syntax = self.syntaxes.entry(language).or_insert_with(|| Syntax::new(language));
-        let mut step = Size::default();
+        let named = language_of(file.file_name());
+        let mut steps = Vec::<(LanguageType, Size)>::new();
         for (id, sign) in
             [(file.new, 1), (file.old, -1)].into_iter().filter_map(|(id, sign)| Some((id?, sign)))
         {
-            let size =
-                self.sizes.get(&id).copied().map_or_else(|| objects.text(id, |text| syntax.count(text)), Ok);
             // What cannot be read is a file without lines, and is reported as it comes.
-            let size = size.inspect(|size| _ = self.sizes.insert(id, *size)).unwrap_or_else(|cause| {
+            let counted = self.count(objects, id, named).unwrap_or_else(|cause| {
                 if sign > 0 {
                     sink.problem(Problem::from(cause).at(commit.id, &file.path));
                 }
-                [1, 0, 0, 0]
+                named.map(|language| (language, [1, 0, 0, 0]))
             });
-            step.iter_mut().zip(size).for_each(|(sum, count)| *sum += sign * count);
+            match (counted, steps.last_mut()) {
+                (Some((language, size)), Some((same, step))) if language == *same => {
+                    step.iter_mut().zip(size).for_each(|(sum, count)| *sum += sign * count)
+                }
+                _ => steps.extend(counted.map(|(language, size)| (language, size.map(|count| sign * count)))),
+            }
         }
-        let head = [
-            sink.project.into(),
-            i64::from(commit.number).into(),
-            Cell::Null,
-            Cell::Null,
-            language.name().into(),
-        ];
-        sink.row(&STEPS, &[&head[..], &step.map(Cell::Number)].concat());
+        for (language, step) in steps {
+            let (number, none) = (i64::from(commit.number).into(), Cell::Null);
+            let head = [sink.project.into(), number, none, none, language.name().into()];
+            sink.row(&STEPS, &[&head[..], &step.map(Cell::Number)].concat());
+        }
     }
 }
 
