@@ -55,8 +55,17 @@ pub fn decode<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> crate::Result<T
 
 /// Small, for what only the same engine reads, or has a version of its own.
 pub fn pack(value: &impl serde::Serialize) -> Vec<u8> {
+    pack_at(value, 1)
+}
+
+/// As [`pack`], for what is mostly hashes or packed already.
+pub fn pack_dense(value: &impl serde::Serialize) -> Vec<u8> {
+    pack_at(value, -1_000)
+}
+
+fn pack_at(value: &impl serde::Serialize, level: i32) -> Vec<u8> {
     let bytes = rmp_serde::to_vec(value).expect("plain data can be written to memory");
-    zstd::bulk::compress(&bytes, 1).expect("compressing in memory cannot fail")
+    zstd::bulk::compress(&bytes, level).expect("compressing in memory cannot fail")
 }
 
 /// Refuses what would take more than `limit` bytes once it is decompressed.

@@ -35,6 +35,11 @@ impl Sources<'_> {
         input::repositories(self.arguments, self.rev, self.clones, input::repository::pin_folder, sink)
     }
 
+    /// Repositories, each with the folder of its objects, and plain folders and files.
+    pub fn trees(&self, sink: &mut Sink) -> Result<Vec<(Input, Option<PathBuf>)>> {
+        input::trees(self.arguments, self.rev, self.clones, sink)
+    }
+
     /// Files or folders, in the order in which they were named.
     pub fn paths(&self) -> Result<Vec<Input>> {
         let inputs = input::paths(self.arguments, self.rev)?;

@@ -12,6 +12,7 @@ pub mod analysis;
 pub mod authors;
 mod bytes;
 pub mod changes;
+pub mod clones;
 pub mod cochange;
 mod codedistillery;
 mod commits;

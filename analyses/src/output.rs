@@ -239,6 +239,11 @@ impl<'a> Sink<'a> {
         self.output.parts.push((number, pack(part).into()));
     }
 
+    /// As [`Self::send`], without trying to make the part small.
+    pub fn send_dense(&mut self, number: u32, part: &impl Serialize) {
+        self.output.parts.push((number, crate::bytes::pack_dense(part).into()));
+    }
+
     pub fn keeps(&self, table: &Table) -> bool {
         self.tables.iter().any(|name| name == table.name)
     }

@@ -12,7 +12,7 @@ use crate::output::{Output, Sink};
 use crate::table::{Format, PROBLEMS, Table};
 use crate::task::{Task, cache_key};
 use crate::{
-    Error, Result, aggregate, authors, changes, cochange, commits, entities, exec, loc, network, xml,
+    Error, Result, aggregate, authors, changes, clones, cochange, commits, entities, exec, loc, network, xml,
 };
 
 /// An analysis, with the options that are its own.
@@ -22,6 +22,7 @@ pub enum Options {
     Aggregate(aggregate::Options),
     Authors,
     Changes(changes::Options),
+    Clones(clones::Options),
     Cochange(cochange::Options),
     Commits(Filter),
     Entities(entities::Options),
@@ -37,6 +38,7 @@ impl Options {
             Self::Aggregate(options) => Box::new(aggregate::Aggregate(options.clone())),
             Self::Authors => Box::new(authors::Authors),
             Self::Changes(options) => Box::new(OfHistory(changes::Changes::new(options.clone()))),
+            Self::Clones(options) => Box::new(clones::Clones::new(options.clone())),
             Self::Cochange(options) => Box::new(OfHistory(cochange::Cochange::new(options.clone()))),
             Self::Commits(filter) => Box::new(OfHistory(commits::Commits::new(filter.clone()))),
             Self::Entities(options) => Box::new(OfHistory(entities::Entities::new(options.clone()))),
@@ -102,7 +104,9 @@ impl Spec {
 
     /// A task that needs this share. The parts are to be added, unless it is of the first stage.
     pub fn task(&self, stage: u32, share: Option<u32>) -> Task {
-        let input = share.and_then(|index| self.inputs.get(index as usize)).filter(|it| it.history.is_some());
+        let input = share
+            .and_then(|index| self.inputs.get(index as usize))
+            .filter(|it| it.history.is_some() && self.options.analysis().reads_git());
         let history = input.and_then(|input| input.history.as_ref());
         Task {
             options: self.options.clone(),

@@ -9,7 +9,7 @@ use crate::lab;
 use crate::measure::{cost, medians, peak, report};
 
 const MINE: &str = "run changes repo --no-cache";
-const NODES: [&str; 4] = ["--workers 0", "--workers 1", "--workers 1", "--workers 1"];
+pub const NODES: [&str; 4] = ["--workers 0", "--workers 1", "--workers 1", "--workers 1"];
 
 pub fn run(repository: &Path, extension: &str, runs: usize) {
     let lab = lab();

@@ -1,6 +1,7 @@
 //! Times the release binary beside its yardsticks: `cargo bench --bench benchmarks -- changes REPOSITORY`.
 
 mod changes;
+mod clones;
 mod corpora;
 mod edits;
 mod exec;
@@ -81,6 +82,20 @@ enum Benchmark {
         #[arg(long, default_value = "java")]
         extension: String,
     },
+    /// `clones` against SIM on one core, and on a cluster
+    Clones {
+        /// An absolute path
+        folder: PathBuf,
+        #[arg(long, default_value = "java", value_parser = ["java", "c"])]
+        extension: String,
+    },
+    /// How many edited copies of a folder's functions `clones` finds
+    Copies {
+        /// An absolute path
+        folder: PathBuf,
+        #[arg(long, default_value = "java", value_parser = ["java", "c"])]
+        extension: String,
+    },
     /// Tiny tasks against xargs and HyperQueue; even and skewed tasks on ten nodes
     Exec {
         /// A Python that has the package `hyperqueue`
@@ -115,6 +130,8 @@ fn main() {
         Some(Benchmark::Aggregate { repository, python }) => corpora::aggregate(&repository, &python, runs),
         Some(Benchmark::Edits { repository, extension }) => edits::run(&repository, &extension),
         Some(Benchmark::Missed { repository, extension }) => missed::run(&repository, &extension),
+        Some(Benchmark::Clones { folder, extension }) => clones::run(&folder, &extension, runs),
+        Some(Benchmark::Copies { folder, extension }) => clones::recall(&folder, &extension),
         Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
         Some(Benchmark::Million { items }) => exec::million(items),
         Some(Benchmark::Faults) => faults::run(runs),

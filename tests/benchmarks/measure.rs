@@ -34,13 +34,18 @@ pub fn medians<const N: usize>(runs: usize, contenders: [&dyn Fn() -> Cost; N]) 
 
 /// The highest that `gauge` reads while the command runs. It is given each process's memory in MiB.
 pub fn peak(mut command: Running, gauge: fn(Vec<f64>) -> f64) -> f64 {
+    let peak = peak_until(|| command.has_ended(), gauge);
+    command.wait().ok();
+    peak
+}
+
+pub fn peak_until(mut has_ended: impl FnMut() -> bool, gauge: fn(Vec<f64>) -> f64) -> f64 {
     let (mut peak, started) = (0.0_f64, Instant::now());
-    while !command.has_ended() {
+    while !has_ended() {
         peak = peak.max(gauge(descendants(std::process::id()).into_iter().map(resident_mib).collect()));
         // Looking is costly, so a long run is looked at less often.
         std::thread::sleep((started.elapsed() / 500).max(Duration::from_millis(10)));
     }
-    command.wait().ok();
     peak
 }
 

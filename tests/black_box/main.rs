@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod changes;
+mod clones;
 mod cluster;
 mod corpora;
 mod cvs;

@@ -3,6 +3,7 @@
 //! All of it is real: processes, sockets on loopback, and repositories that git makes. Anything
 //! unexpected is a panic.
 
+pub mod copies;
 pub mod edits;
 mod folder;
 mod machine;

@@ -61,7 +61,8 @@ impl Analysis for Aggregate {
         for (number, input) in (1..).zip(sources.unnamed_paths()?) {
             let is_result = Path::new(&input.source).join(MANIFEST).is_file();
             let wanted: Vec<_> = is_result.then(|| format!("/{FILE}")).into_iter().collect();
-            let (root, entries) = files::list(&input, &Globs::new(&wanted, &[])?, problems)?;
+            let globs = Globs::new(&wanted, &[])?;
+            let (root, entries) = files::list(&input, &|path| globs.matches(path), problems)?;
             if entries.is_empty() {
                 let cause = if is_result {
                     "is no result of `changes` with the table changes or by_commit"

@@ -41,7 +41,7 @@ pub fn lay_out(options: &Options, sources: &Sources, sink: &mut Sink) -> Result<
                 _ => add_files(
                     options,
                     input,
-                    files::list(input, &globs, sink)?,
+                    files::list(input, &|path| globs.matches(path), sink)?,
                     &mut layout.shares,
                     &mut items,
                 )?,

@@ -42,7 +42,11 @@ impl Globs {
 
 /// The regular files of an input that is a folder or one file, sorted, and the folder that their
 /// paths start from. Git's own files are left out, and a link is not followed: either could hold secrets.
-pub fn list(input: &Input, globs: &Globs, sink: &mut Sink) -> Result<(PathBuf, Vec<Entry>)> {
+pub fn list(
+    input: &Input,
+    is_wanted: &dyn Fn(&[u8]) -> bool,
+    sink: &mut Sink,
+) -> Result<(PathBuf, Vec<Entry>)> {
     let source = Path::new(&input.source);
     let root = if source.is_dir() { source } else { source.parent().unwrap_or(source) };
     let walk = WalkDir::new(source).sort_by_file_name().into_iter();
@@ -53,7 +57,7 @@ pub fn list(input: &Input, globs: &Globs, sink: &mut Sink) -> Result<(PathBuf, V
             .map_or_else(|error| error.path().unwrap_or(source), |found| found.path())
             .to_owned();
         let path = full.strip_prefix(root).unwrap_or(&full);
-        let is_wanted = || globs.matches(path.as_os_str().as_bytes());
+        let is_wanted = || is_wanted(path.as_os_str().as_bytes());
         let problem = match found {
             Err(error) if error.depth() == 0 => return Err(Error::file(source)(error.into())),
             Err(error) => Problem::failed(std::io::Error::from(error).kind()),
@@ -76,4 +80,22 @@ pub fn list(input: &Input, globs: &Globs, sink: &mut Sink) -> Result<(PathBuf, V
         sink.problem(problem.of(&input.project).within(None, Some(path.as_os_str().as_bytes())));
     }
     Ok((root.into(), entries))
+}
+
+/// Takes out what the `.gitignore` files in a folder name, unless that is everything: the rules of a
+/// distribution's source package may say so, and nobody means an empty input.
+pub fn drop_ignored(input: &Input, entries: &mut Vec<Entry>, sink: &mut Sink) {
+    let mut walk = ignore::WalkBuilder::new(&input.source);
+    walk.standard_filters(false).git_ignore(true).require_git(false);
+    let path = |found: ignore::DirEntry| {
+        Some(found.path().strip_prefix(&input.source).ok()?.as_os_str().as_bytes().to_vec())
+    };
+    let seen: foldhash::HashSet<_> = walk.build().flatten().filter_map(path).collect();
+    let ignored = entries.iter().filter(|entry| !seen.contains(&entry.path)).count();
+    if 0 < ignored && ignored < entries.len() {
+        entries.retain(|entry| seen.contains(&entry.path));
+        let reason =
+            format!(".gitignore names {ignored} of its source files; --keep ignored would read them");
+        sink.problem(Problem::skipped(reason).of(&input.project));
+    }
 }

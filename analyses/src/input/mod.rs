@@ -56,7 +56,47 @@ pub fn repositories(
     pin: Pin,
     sink: &mut Sink,
 ) -> Result<Vec<Opened>> {
-    let (requests, next) = (requests(arguments)?, AtomicUsize::new(0));
+    let (mut inputs, first_error) = open_all(&requests(arguments)?, rev, clones, pin, sink)?;
+    first_error.filter(|_| inputs.is_empty()).map_or(Ok(()), Err)?;
+    check_names(inputs.iter().map(|opened| &opened.input))?;
+    inputs.sort_by(|a, b| a.input.project.cmp(&b.input.project));
+    Ok(inputs)
+}
+
+/// As [`repositories`], with the folder of each one's objects, but any other folder or file is read as it is.
+pub fn trees(
+    arguments: &[OsString],
+    rev: Option<&str>,
+    clones: &Path,
+    sink: &mut Sink,
+) -> Result<Vec<(Input, Option<PathBuf>)>> {
+    let (plain, pinned): (Vec<_>, Vec<_>) = requests(arguments)?.into_iter().partition(|request| {
+        let path = Path::new(&request.source);
+        let is_plain = || {
+            matches!(repository::open(path), Err(Error::NotARepository(_) | Error::InsideRepository { .. }))
+                && !(path.is_dir() && cvs::is_repository(path).is_ok_and(|is| is))
+        };
+        rev.is_none() && request.rev.is_none() && path.exists() && is_plain()
+    });
+    let (opened, first_error) = open_all(&pinned, rev, clones, repository::pin_folder, sink)?;
+    let plain = plain.iter().map(|request| Ok((request.on_disk()?, None)));
+    let mut inputs: Vec<_> =
+        plain.chain(opened.into_iter().map(|it| Ok((it.input, Some(it.objects))))).collect::<Result<_>>()?;
+    first_error.filter(|_| inputs.is_empty()).map_or(Ok(()), Err)?;
+    check_names(inputs.iter().map(|input| &input.0))?;
+    inputs.sort_by(|a, b| a.0.project.cmp(&b.0.project));
+    Ok(inputs)
+}
+
+/// With the first error that went to `sink`.
+fn open_all(
+    requests: &[Request],
+    rev: Option<&str>,
+    clones: &Path,
+    pin: Pin,
+    sink: &mut Sink,
+) -> Result<(Vec<Opened>, Option<Error>)> {
+    let next = AtomicUsize::new(0);
     let outcomes: Vec<_> = requests.iter().map(|_| OnceLock::new()).collect();
     let work = || {
         let mut turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -93,10 +133,7 @@ pub fn repositories(
             }
         }
     }
-    first_error.filter(|_| inputs.is_empty()).map_or(Ok(()), Err)?;
-    check_names(inputs.iter().map(|opened| &opened.input))?;
-    inputs.sort_by(|a, b| a.input.project.cmp(&b.input.project));
-    Ok(inputs)
+    Ok((inputs, first_error))
 }
 
 /// Inputs that are read as they are on the disk.
@@ -107,8 +144,7 @@ pub fn paths(arguments: &[OsString], rev: Option<&str>) -> Result<Vec<Input>> {
                 "these inputs are read as they are on the disk, so give no URL and no revision".into(),
             ));
         }
-        let path = absolute(Path::new(&request.source))?;
-        Ok(Input { project: request.project(), source: usable(&path)?.into(), history: None })
+        request.on_disk()
     };
     requests(arguments)?.into_iter().map(input).collect()
 }
@@ -142,6 +178,11 @@ pub fn check_names<'a>(inputs: impl Iterator<Item = &'a Input>) -> Result<()> {
 }
 
 impl Request {
+    fn on_disk(&self) -> Result<Input> {
+        let path = absolute(Path::new(&self.source))?;
+        Ok(Input { project: self.project(), source: usable(&path)?.into(), history: None })
+    }
+
     fn project(&self) -> String {
         let path = Path::new(&self.source);
         let of_source = || {

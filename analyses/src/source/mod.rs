@@ -1,7 +1,7 @@
 //! A source file as members, declarations and statement trees, alike in every language.
 
 pub mod body;
-mod calls;
+pub mod calls;
 mod closures;
 pub mod comments;
 mod declarators;

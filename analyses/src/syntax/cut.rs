@@ -6,6 +6,7 @@
 use super::language::Inside;
 use super::lexer::{Kind, Lexicon, Token};
 use super::lexis::Lines;
+use super::tokens::{Span, Tokens};
 
 /// Follows one item. It sees the tokens that are outside all brackets, and those brackets.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -76,6 +77,25 @@ impl Cutter {
             (_, b'}') if (!self.in_value || lexicon.lexis.macros) && !self.in_aggregate => traits.starts_item,
             (Lines::MayEnd, _) => line_ends() && traits.starts_item && !is_after_head(),
             _ => self.ends_section(lexicon),
+        }
+    }
+
+    /// Follows the first item of `span`, which is not empty, and gives the index after it.
+    pub fn item_end(&mut self, tokens: &Tokens, span: Span, inside: Inside) -> u32 {
+        let mut at = span.start;
+        loop {
+            let (token, next) = (tokens.get(at), tokens.after(at));
+            self.feed(tokens.lexicon, token);
+            if next > at + 1 {
+                self.feed(tokens.lexicon, tokens.get(next - 1));
+            }
+            at = next;
+            if at == span.end
+                || inside.has_items() && self.ends_before(tokens.lexicon, tokens.get(at))
+                || inside == Inside::Values && token.kind == Kind::mark(b',')
+            {
+                return at;
+            }
         }
     }
 

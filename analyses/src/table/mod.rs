@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io;
 
 pub use batch::{Batch, Cell};
+pub(crate) use text::inert;
 
 pub struct Table {
     pub name: &'static str,

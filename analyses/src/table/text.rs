@@ -1,5 +1,6 @@
 //! CSV and JSON Lines.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
@@ -16,9 +17,7 @@ impl Csv {
     pub fn new(table: &'static Table, file: File) -> io::Result<Self> {
         let mut writer = csv::WriterBuilder::new().buffer_capacity(BUFFER_BYTES).from_writer(file);
         // A tool may have chosen the names.
-        writer.write_record(
-            table.columns.iter().map(|(name, _)| [if is_formula(name) { "'" } else { "" }, name].concat()),
-        )?;
+        writer.write_record(table.columns.iter().map(|(name, _)| inert(name).into_owned()))?;
         Ok(Self { table, writer })
     }
 }
@@ -27,8 +26,7 @@ impl Writer for Csv {
     fn write(&mut self, batch: &Batch) -> io::Result<()> {
         let spell = |(_, kind), cell: Cell, out: &mut Vec<u8>| match cell {
             Cell::Null => Ok(()),
-            Cell::Text(text) if is_formula(text) => write!(out, "'{text}"),
-            Cell::Text(text) => out.write_all(text.as_bytes()),
+            Cell::Text(text) => out.write_all(inert(text).as_bytes()),
             Cell::Number(number) => spell_number(kind, number, out),
         };
         for_each_row(self.table, batch, spell, |cells| Ok(self.writer.write_record(cells)?))
@@ -39,9 +37,10 @@ impl Writer for Csv {
     }
 }
 
-/// Whether a spreadsheet would run the text. Some trim it first.
-fn is_formula(text: &str) -> bool {
-    text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@'])
+/// With a quote before it, if a spreadsheet would run the text. Some trim it first.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
 pub struct JsonLines {

@@ -70,6 +70,8 @@ pub enum Analysis {
     },
     /// Developers who change the same files, who owns which, and the truck factor
     Network(History),
+    /// Code that is there more than once, within and across projects
+    Clones(super::clones::Clones),
     /// Any program, once for each line, file, repository, commit, changed file or pair of file groups
     Exec(Box<super::exec::Exec>),
     /// How many commits each author made
@@ -132,6 +134,7 @@ impl Analysis {
                     Options::Cochange(cochange::Options { of_entities, max_changes, min_support, filter })
                 }),
             Self::Network(history) => history.order(Options::Network),
+            Self::Clones(clones) => Ok(clones.order()),
             Self::Exec(exec) => exec.order(out),
             Self::Authors(repositories) => Ok(order(Options::Authors, &repositories.inputs)),
         }

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod analyses;
+mod clones;
 mod collect;
 mod doctor;
 mod exec;

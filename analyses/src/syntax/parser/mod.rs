@@ -96,20 +96,7 @@ impl Parser {
         let mut at = span.start;
         while at < span.end {
             let (start, mut cutter) = (at, Cutter::new(inside));
-            loop {
-                let (token, next) = (tokens.get(at), tokens.after(at));
-                cutter.feed(tokens.lexicon, token);
-                if next > at + 1 {
-                    cutter.feed(tokens.lexicon, tokens.get(next - 1));
-                }
-                at = next;
-                if at == span.end
-                    || inside.has_items() && cutter.ends_before(tokens.lexicon, tokens.get(at))
-                    || inside == Inside::Values && token.kind == Kind::mark(b',')
-                {
-                    break;
-                }
-            }
+            at = cutter.item_end(tokens, at..span.end, inside);
             if cutter.ends_section(tokens.lexicon) {
                 self.leaf(Role::Section, start..at);
             } else if inside != Inside::Values || tokens.next_block(start..at) < at {
