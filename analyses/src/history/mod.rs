@@ -172,9 +172,9 @@ impl<M: Miner> Analysis for OfHistory<M> {
                 }
             }
             2 => {
-                let windows: Vec<Versions> = context.parts().collect::<Result<_>>()?;
-                let mut number = 0;
-                cut::tasks(objects, &windows, |name, task| {
+                let (mut files, mut number) = (cut::ByName::default(), 0);
+                context.parts().try_for_each(|window| window.map(|window| files.add(window)))?;
+                files.tasks(objects, |name, task| {
                     sink.send(number, &name);
                     sink.send(number, &task);
                     number += 1;
@@ -225,9 +225,9 @@ fn list_commits<M: Miner>(miner: &mut M, context: &Context, sink: &mut Sink) -> 
         && let Some(only) = windows.next()
     {
         // Three more tasks would cost a small history more than mining it does.
-        let mut trial = sink.trial();
-        let versions = [only.find_files(miner, objects, &mut trial)?];
-        if let Some(all) = cut::single_task(objects, &versions) {
+        let (mut trial, mut files) = (sink.trial(), cut::ByName::default());
+        files.add(only.find_files(miner, objects, &mut trial)?);
+        if let Some(all) = files.single_task(objects) {
             sink.adopt(trial);
             return mine(miner, objects, &all, sink);
         }
