@@ -20,8 +20,11 @@ pub fn is_alive(id: u32) -> bool {
     stat(id).is_some_and(|fields| fields[0] != "Z")
 }
 
+/// A process in `vfork` takes no signal, but cannot run while its child is stopped.
 pub fn is_stopped(id: u32) -> bool {
-    stat(id).is_some_and(|fields| fields[0] == "T")
+    stat(id).is_some_and(|fields| {
+        fields[0] == "T" || fields[0] == "D" && children(id).into_iter().any(is_stopped)
+    })
 }
 
 /// The descendants whose command line has this word.
