@@ -143,7 +143,7 @@ fn classes_are_those_of_a_brute_force_search() {
 fn edited_copies_of_real_functions_are_found() {
     // Cargo.lock pins these sources.
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args("metadata --format-version 1 --offline --filter-platform host-tuple".split(' '));
+    cargo.args("metadata --format-version 1 --locked --filter-platform host-tuple".split(' '));
     let metadata: serde_json::Value = serde_json::from_slice(&cargo.output().unwrap().stdout).unwrap();
     let package =
         metadata["packages"].as_array().unwrap().iter().find(|it| it["name"] == "libgit2-sys").unwrap();
