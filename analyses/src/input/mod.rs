@@ -56,11 +56,8 @@ pub fn repositories(
     pin: Pin,
     sink: &mut Sink,
 ) -> Result<Vec<Opened>> {
-    let (mut inputs, first_error) = open_all(&requests(arguments)?, rev, clones, pin, sink)?;
-    first_error.filter(|_| inputs.is_empty()).map_or(Ok(()), Err)?;
-    check_names(inputs.iter().map(|opened| &opened.input))?;
-    inputs.sort_by(|a, b| a.input.project.cmp(&b.input.project));
-    Ok(inputs)
+    let (inputs, first_error) = open_all(&requests(arguments)?, rev, clones, pin, sink)?;
+    in_order(inputs, |opened| &opened.input, first_error)
 }
 
 /// As [`repositories`], with the folder of each one's objects, but any other folder or file is read as it is.
@@ -80,11 +77,16 @@ pub fn trees(
     });
     let (opened, first_error) = open_all(&pinned, rev, clones, repository::pin_folder, sink)?;
     let plain = plain.iter().map(|request| Ok((request.on_disk()?, None)));
-    let mut inputs: Vec<_> =
+    let inputs: Vec<_> =
         plain.chain(opened.into_iter().map(|it| Ok((it.input, Some(it.objects))))).collect::<Result<_>>()?;
+    in_order(inputs, |tree| &tree.0, first_error)
+}
+
+/// Sorted by their project names, which must differ. If none could be opened, the first error says why.
+fn in_order<T>(mut inputs: Vec<T>, input: fn(&T) -> &Input, first_error: Option<Error>) -> Result<Vec<T>> {
     first_error.filter(|_| inputs.is_empty()).map_or(Ok(()), Err)?;
-    check_names(inputs.iter().map(|input| &input.0))?;
-    inputs.sort_by(|a, b| a.0.project.cmp(&b.0.project));
+    check_names(inputs.iter().map(input))?;
+    inputs.sort_by(|a, b| input(a).project.cmp(&input(b).project));
     Ok(inputs)
 }
 
