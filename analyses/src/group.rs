@@ -113,6 +113,37 @@ impl Group {
     }
 }
 
+/// Reads the files of a [`Share::Stream`](crate::layout::Share::Stream), in their order.
+pub enum Stream<'a> {
+    InPlace(&'a Path),
+    /// With the offset at which the last file that was opened ends.
+    Compressed(io::Take<zstd::Decoder<'static, io::BufReader<File>>>, u64),
+}
+
+impl<'a> Stream<'a> {
+    pub(crate) fn new(folder: &'a Path, in_place: bool) -> Result<Self> {
+        if in_place {
+            return Ok(Self::InPlace(folder));
+        }
+        let data = File::open(folder.join(DATA)).and_then(zstd::Decoder::new).map_err(Error::file(folder))?;
+        Ok(Self::Compressed(data.take(0), 0))
+    }
+
+    pub fn open(&mut self, entry: &Entry) -> Result<Box<dyn Read + '_>> {
+        match self {
+            Self::InPlace(folder) => Ok(Box::new(entry.open(folder, true)?)),
+            Self::Compressed(data, end) => {
+                let between = entry.offset.checked_sub(*end).ok_or(Error::damaged("files are out of order"))?;
+                data.set_limit(data.limit() + between);
+                io::copy(data, &mut io::sink()).map_err(Error::damaged)?;
+                data.set_limit(entry.size);
+                *end = entry.offset + entry.size;
+                Ok(Box::new(data))
+            }
+        }
+    }
+}
+
 /// Whether a name from a peer or a repository stays where it is put, and is no part of git's own files.
 pub fn is_safe_name(name: &[u8]) -> bool {
     !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git") && !name.contains(&b'/')

@@ -70,7 +70,10 @@ pub struct Layout {
 /// What a node fetches as one.
 pub enum Share {
     Repository { objects: PathBuf, history: History },
+    /// Tasks may read any one of the files.
     Files { root: PathBuf, group: Group },
+    /// One task reads all the files in their order, so they travel compressed.
+    Stream { root: PathBuf, group: Group },
     Folder(PathBuf),
 }
 
@@ -98,7 +101,7 @@ impl Layout {
     /// Adds a share, and a task that reads it and gets `seed`.
     pub fn add_files(&mut self, root: &Path, group: Group, seed: &impl Serialize) {
         self.add_task(Some(self.shares.len() as u32), None);
-        self.shares.push(Share::Files { root: root.into(), group });
+        self.shares.push(Share::Stream { root: root.into(), group });
         self.seeds.push(pack(seed).into());
     }
 
@@ -117,6 +120,7 @@ impl Share {
     pub fn in_place(&self) -> &Path {
         let (Self::Repository { objects: folder, .. }
         | Self::Files { root: folder, .. }
+        | Self::Stream { root: folder, .. }
         | Self::Folder(folder)) = self;
         folder
     }
@@ -128,6 +132,13 @@ impl Share {
             Self::Files { root, group } => {
                 group.pack(root, &mut crate::scratch::create(&scratch.join(group::DATA))?)?;
                 Ok(vec![(group::DATA.into(), scratch.join(group::DATA))])
+            }
+            Self::Stream { root, group } => {
+                let path = scratch.join(group::DATA);
+                let mut data = zstd::Encoder::new(crate::scratch::create(&path)?, 1).map_err(Error::file(&path))?;
+                group.pack(root, &mut data)?;
+                data.finish().map_err(Error::file(&path))?;
+                Ok(vec![(group::DATA.into(), path)])
             }
             Self::Folder(folder) => {
                 let files = folder.read_dir().map_err(Error::file(folder))?.flatten();

@@ -202,9 +202,14 @@ impl<'a> Sink<'a> {
 
     /// Announces work on an item. If that crashed before, it is reported, and this returns false.
     pub fn enter(&mut self, commit: ObjectId, path: &[u8]) -> bool {
+        self.enter_at(|problem| problem.at(commit, path))
+    }
+
+    /// As [`Self::enter`], where `place` says which item it is.
+    pub fn enter_at<'p>(&mut self, place: impl FnOnce(Problem<'static>) -> Problem<'p>) -> bool {
         self.items += 1;
         let reason = self.place.and_then(|(host, _)| host.enter(self.items));
-        reason.map(|reason| self.problem(Problem::failed(reason).at(commit, path))).is_none()
+        reason.map(|reason| self.problem(place(Problem::failed(reason)))).is_none()
     }
 
     /// Adds a file to the result's folder of files.

@@ -1,6 +1,6 @@
 //! One task, where it runs, and the loop that runs one after another.
 
-use std::io::{BufReader, Read};
+use std::io::BufReader;
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use serde_bytes::ByteBuf;
 use crate::analysis::Analysis;
 use crate::bytes::{encode, unpack};
 use crate::git::Objects;
-use crate::group::Entry;
+use crate::group::Stream;
 use crate::output::{Output, Problem, Sink};
 use crate::recall::Earlier;
 use crate::spec::{Options, all_tables};
@@ -101,12 +101,9 @@ impl Context<'_> {
         }
     }
 
-    /// A file of the task's share.
-    pub fn open(&self, entry: &Entry) -> Result<impl Read + use<>> {
-        entry.open(
-            self.site.shares.first().ok_or(Error::damaged("a task lacks its files"))?,
-            self.site.in_place,
-        )
+    /// The files of the task's share.
+    pub fn files(&self) -> Result<Stream<'_>> {
+        Stream::new(self.site.shares.first().ok_or(Error::damaged("a task lacks its files"))?, self.site.in_place)
     }
 
     /// Those of the task's repository.

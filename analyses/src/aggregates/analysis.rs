@@ -100,9 +100,9 @@ impl Analysis for Aggregate {
         let (Seed { source, entry, folder }, people) = (context.last_part()?, Mailmap::new(&self.0.mailmap));
         match folder {
             Some(number) => {
-                read_result(context.open(&entry)?, &Path::new(&source).join(FILE), number, &people, sink)
+                read_result(context.files()?.open(&entry)?, &Path::new(&source).join(FILE), number, &people, sink)
             }
-            None => raw::read(context.open(&entry)?, &entry, &people, sink),
+            None => raw::read(context.files()?.open(&entry)?, &entry, &people, sink),
         }
     }
 }

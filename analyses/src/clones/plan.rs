@@ -122,10 +122,14 @@ fn export(
 
 pub fn read_group(options: &Options, reader: &mut Reader, context: &Context, sink: &mut Sink) -> Result<()> {
     let Seed { project, first_file, files, partitions } = context.last_part()?;
-    let (mut segments, mut content) = (Vec::new(), Vec::new());
+    let (mut stream, mut segments, mut content) = (context.files()?, Vec::new(), Vec::new());
     for (number, (path, entry)) in (first_file..).zip(&files) {
+        let place = |problem: Problem<'static>| problem.of(&project).within(None, Some(path.as_bytes()));
+        if !sink.enter_at(place) {
+            continue;
+        }
         content.clear();
-        let read = context
+        let read = stream
             .open(entry)
             .and_then(|mut file| file.read_to_end(&mut content).map_err(Error::file(path.as_ref())));
         let size = read
@@ -137,7 +141,7 @@ pub fn read_group(options: &Options, reader: &mut Reader, context: &Context, sin
                 sink.row(&report::FILES, &[Cell::Text(&project), number, Cell::Text(path), tokens, lines]);
             }
             Ok(None) => {}
-            Err(problem) => sink.problem(problem.of(&project).within(None, Some(path.as_bytes()))),
+            Err(problem) => sink.problem(place(problem)),
         }
     }
     let (mut vocabulary, mut prints, group) =
