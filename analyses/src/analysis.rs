@@ -60,7 +60,14 @@ pub trait Analysis {
 
 /// Sees all rows of some tables, in order, and makes of them what no single task can.
 pub trait Merger {
-    fn add(&mut self, table: &'static Table, batch: &Batch, tables: &mut Tables) -> Result<()>;
+    fn add(&mut self, _: &'static Table, _: &Batch, _: &mut Tables) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gets each packed [note](Sink::note).
+    fn add_note(&mut self, _: &[u8], _: &mut Tables) -> Result<()> {
+        Ok(())
+    }
 
     /// May add tables and files to the result. Gives lines for the closing summary.
     fn finish(self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>>;

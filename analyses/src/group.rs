@@ -58,14 +58,27 @@ impl Entry {
         Ok(file.take(self.size))
     }
 
-    /// Ranges of about `bytes` that each end with a line. The file is under `root`.
-    pub fn split_at_lines(self, root: &Path, bytes: u64) -> Result<Vec<Self>> {
+    /// Ranges of about `bytes`. Each but the first starts with a line, if possible one that `is_start`. The file is
+    /// under `root`.
+    pub fn split_at_lines(
+        self,
+        root: &Path,
+        bytes: u64,
+        is_start: impl Fn(&[u8]) -> bool,
+    ) -> Result<Vec<Self>> {
         let (mut ranges, mut rest) = (Vec::new(), self);
         while rest.size > bytes {
             let after = Self { start: rest.start + bytes, size: rest.size - bytes, ..rest.clone() };
-            let line =
-                io::BufReader::new(after.open(root, true)?).skip_until(b'\n').map_err(Error::file(root))?;
-            let size = bytes + line as u64;
+            let (mut reader, mut line) = (io::BufReader::new(after.open(root, true)?), Vec::new());
+            let mut size = bytes + reader.skip_until(b'\n').map_err(Error::file(root))? as u64;
+            while size < 2 * bytes {
+                line.clear();
+                (&mut reader).take(bytes).read_until(b'\n', &mut line).map_err(Error::file(root))?;
+                if !line.ends_with(b"\n") || is_start(&line) {
+                    break;
+                }
+                size += line.len() as u64;
+            }
             ranges.push(Self { size, ..rest.clone() });
             (rest.start, rest.size) = (rest.start + size, rest.size - size);
         }
@@ -133,7 +146,8 @@ impl<'a> Stream<'a> {
         match self {
             Self::InPlace(folder) => Ok(Box::new(entry.open(folder, true)?)),
             Self::Compressed(data, end) => {
-                let between = entry.offset.checked_sub(*end).ok_or(Error::damaged("files are out of order"))?;
+                let between =
+                    entry.offset.checked_sub(*end).ok_or(Error::damaged("files are out of order"))?;
                 data.set_limit(data.limit() + between);
                 io::copy(data, &mut io::sink()).map_err(Error::damaged)?;
                 data.set_limit(entry.size);

@@ -69,11 +69,20 @@ pub struct Layout {
 
 /// What a node fetches as one.
 pub enum Share {
-    Repository { objects: PathBuf, history: History },
+    Repository {
+        objects: PathBuf,
+        history: History,
+    },
     /// Tasks may read any one of the files.
-    Files { root: PathBuf, group: Group },
+    Files {
+        root: PathBuf,
+        group: Group,
+    },
     /// One task reads all the files in their order, so they travel compressed.
-    Stream { root: PathBuf, group: Group },
+    Stream {
+        root: PathBuf,
+        group: Group,
+    },
     Folder(PathBuf),
 }
 
@@ -135,7 +144,8 @@ impl Share {
             }
             Self::Stream { root, group } => {
                 let path = scratch.join(group::DATA);
-                let mut data = zstd::Encoder::new(crate::scratch::create(&path)?, 1).map_err(Error::file(&path))?;
+                let mut data =
+                    zstd::Encoder::new(crate::scratch::create(&path)?, 1).map_err(Error::file(&path))?;
                 group.pack(root, &mut data)?;
                 data.finish().map_err(Error::file(&path))?;
                 Ok(vec![(group::DATA.into(), path)])

@@ -27,6 +27,7 @@ pub mod input;
 pub mod layout;
 mod lives;
 pub mod loc;
+pub mod logs;
 mod network;
 pub mod output;
 mod pairing;
@@ -39,6 +40,8 @@ mod spool;
 mod syntax;
 pub mod table;
 pub mod task;
+mod templates;
+mod threads;
 mod timeline;
 pub mod xml;
 

@@ -23,6 +23,17 @@ const MAX_INDEX_BYTES: usize = 64 << 20;
 /// The version of the stored form of an [`Output`].
 const FORMAT: u32 = 1;
 
+/// Which share the task has that is made of some parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Address {
+    /// That of their senders. Parts from the tasks of different shares do not meet.
+    #[default]
+    SameShare,
+    NoShare,
+    /// The one with their number.
+    NumberedShare,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Output {
     format: u32,
@@ -30,10 +41,10 @@ pub struct Output {
     pub failed: u32,
     /// False if another try, or another copy of the input, may give more.
     pub cacheable: bool,
-    /// The parts of one share that have one number make up a task of the next stage.
+    /// The parts with one number and [`Address`] make up a task of the next stage.
     pub parts: Vec<(u32, ByteBuf)>,
-    /// That task needs no share, and gets the parts with its number from all.
-    pub parts_are_free: bool,
+    #[serde(default)]
+    pub address: Address,
     /// For the result's folder of files.
     pub(crate) files: Group,
     /// Their contents, unless those are attached.
@@ -45,6 +56,9 @@ pub struct Output {
     /// A packed [`Index`], if it has items.
     #[serde(default)]
     index: ByteBuf,
+    /// Packed values for the merger.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) notes: Vec<ByteBuf>,
 }
 
 impl Output {
@@ -234,9 +248,14 @@ impl<'a> Sink<'a> {
         self.output.files.files.len()
     }
 
-    /// Says that the tasks which get this one's parts need no share.
-    pub fn free_parts(&mut self) {
-        self.output.parts_are_free = true;
+    /// Holds for all of this task's parts.
+    pub fn address_parts(&mut self, address: Address) {
+        self.output.address = address;
+    }
+
+    /// Tells the merger something that has no shape of rows.
+    pub fn note(&mut self, note: &impl Serialize) {
+        self.output.notes.push(crate::bytes::pack_dense(note).into());
     }
 
     /// Sends `part` to the task with this number in the next stage.

@@ -12,7 +12,8 @@ use crate::output::{Output, Sink};
 use crate::table::{Format, PROBLEMS, Table};
 use crate::task::{Task, cache_key};
 use crate::{
-    Error, Result, aggregate, authors, changes, clones, cochange, commits, entities, exec, loc, network, xml,
+    Error, Result, aggregate, authors, changes, clones, cochange, commits, entities, exec, loc, logs,
+    network, xml,
 };
 
 /// An analysis, with the options that are its own.
@@ -28,6 +29,7 @@ pub enum Options {
     Entities(entities::Options),
     Exec(Box<exec::Options>),
     Loc(loc::Options),
+    Logs(logs::Options),
     Network(Filter),
     Xml(xml::Options),
 }
@@ -43,6 +45,7 @@ impl Options {
             Self::Commits(filter) => Box::new(OfHistory(commits::Commits::new(filter.clone()))),
             Self::Entities(options) => Box::new(OfHistory(entities::Entities::new(options.clone()))),
             Self::Loc(options) => Box::new(OfHistory(loc::Loc::new(options.clone()))),
+            Self::Logs(options) => Box::new(logs::Logs(options.clone())),
             Self::Network(filter) => Box::new(OfHistory(network::Network(filter.clone()))),
             Self::Xml(options) => Box::new(OfHistory(xml::Xml::new(options.clone()))),
             Self::Exec(options) => Box::new(exec::Exec::new((**options).clone())),

@@ -103,7 +103,10 @@ impl Context<'_> {
 
     /// The files of the task's share.
     pub fn files(&self) -> Result<Stream<'_>> {
-        Stream::new(self.site.shares.first().ok_or(Error::damaged("a task lacks its files"))?, self.site.in_place)
+        Stream::new(
+            self.site.shares.first().ok_or(Error::damaged("a task lacks its files"))?,
+            self.site.in_place,
+        )
     }
 
     /// Those of the task's repository.

@@ -16,6 +16,9 @@ pub struct Outcome {
     pub digest: Digest,
     /// The input that the tasks made of its parts will have.
     pub input: Option<u32>,
+    /// They will have the input that their number names.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub names_inputs: bool,
     /// The name of the node that ran the task.
     pub node: String,
     pub cached: bool,
@@ -55,7 +58,7 @@ impl Outcome {
         let routes = self
             .parts
             .iter()
-            .map(|&(number, _)| Route { input: self.input, paired: false, number })
+            .map(|&(number, _)| Route { input: self.input, paired: self.names_inputs, number })
             .collect();
         Summary { digest: self.digest, routes }
     }

@@ -8,6 +8,7 @@ mod exec;
 mod faults;
 mod guest;
 mod history;
+mod logs;
 mod measure;
 mod missed;
 
@@ -96,6 +97,19 @@ enum Benchmark {
         #[arg(long, default_value = "java", value_parser = ["java", "c"])]
         extension: String,
     },
+    /// `logs` against drain3 on one core, in lines a second
+    Logs {
+        /// An absolute path [default: 500 MB of a generated load test]
+        log: Option<PathBuf>,
+        /// A Python that has the package `drain3`
+        #[arg(long)]
+        python: PathBuf,
+    },
+    /// `logs` on one generated file: one core, two, and four nodes
+    HugeLog {
+        #[arg(default_value_t = 10.0)]
+        gigabytes: f64,
+    },
     /// Tiny tasks against xargs and HyperQueue; even and skewed tasks on ten nodes
     Exec {
         /// A Python that has the package `hyperqueue`
@@ -132,6 +146,8 @@ fn main() {
         Some(Benchmark::Missed { repository, extension }) => missed::run(&repository, &extension),
         Some(Benchmark::Clones { folder, extension }) => clones::run(&folder, &extension, runs),
         Some(Benchmark::Copies { folder, extension }) => clones::recall(&folder, &extension),
+        Some(Benchmark::Logs { log, python }) => logs::against_drain(log.as_deref(), &python, runs),
+        Some(Benchmark::HugeLog { gigabytes }) => logs::huge(gigabytes, runs),
         Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
         Some(Benchmark::Million { items }) => exec::million(items),
         Some(Benchmark::Faults) => faults::run(runs),

@@ -22,7 +22,7 @@ fn failures_are_grouped_and_can_be_reproduced_and_run_again() {
     );
     let machine = lab.machine("alone");
     let words = [
-        "4 x exit code 1: KeyError: *",
+        "4 x exit code 1: KeyError: 'key <*>'",
         "1 x killed by signal 11 (SIGSEGV)",
         "1 succeeded with no output, where the others have some: 8",
     ];

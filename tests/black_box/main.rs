@@ -17,6 +17,8 @@ mod formats;
 mod history;
 mod inputs;
 mod local;
+mod log_files;
+mod logs;
 mod network;
 mod node;
 mod owner;

@@ -16,6 +16,8 @@ const FILES: usize = 400;
 const FUNCTIONS: [&str; 2] = ["method_declaration", "function_definition"];
 const STATEMENTS: [&str; 4] =
     ["expression_statement", "return_statement", "local_variable_declaration", "declaration"];
+const TYPE_KEYWORDS: [&str; 10] =
+    ["void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"];
 
 #[derive(Clone)]
 struct Function {
@@ -54,7 +56,12 @@ fn functions(parser: &mut Parser, file: &str, text: &str) -> Vec<Function> {
             lines: [node.start_position().row + 1, node.end_position().row + 1],
             text: text[node.byte_range()].into(),
             statements,
-            names: ranges(&|node| node.child_count() == 0 && node.kind().ends_with("identifier")),
+            // In a macro's arguments, the parser takes types for names. A word is renamed everywhere or nowhere.
+            names: ranges(&|node| {
+                let word = &text[node.byte_range()];
+                let is_name = node.kind().ends_with("identifier") || node.kind() == "primitive_type";
+                node.child_count() == 0 && is_name && !TYPE_KEYWORDS.contains(&word)
+            }),
             numbers: ranges(&|node| {
                 node.kind().ends_with("integer_literal")
                     || node.kind() == "number_literal" && !text[node.byte_range()].starts_with(['-', '+'])

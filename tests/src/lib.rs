@@ -6,6 +6,7 @@
 pub mod copies;
 pub mod edits;
 mod folder;
+pub mod load;
 mod machine;
 pub mod processes;
 mod repository;

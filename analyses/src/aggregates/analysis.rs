@@ -75,8 +75,11 @@ impl Analysis for Aggregate {
                 if !is_result {
                     raw::check(&root, &entry)?;
                 }
-                let ranges =
-                    if is_result { vec![entry] } else { entry.split_at_lines(&root, RANGE_BYTES)? };
+                let ranges = if is_result {
+                    vec![entry]
+                } else {
+                    entry.split_at_lines(&root, RANGE_BYTES, |_| true)?
+                };
                 for entry in ranges {
                     let seed =
                         Seed { source: input.source.clone(), entry, folder: is_result.then_some(number) };
@@ -99,9 +102,13 @@ impl Analysis for Aggregate {
     fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
         let (Seed { source, entry, folder }, people) = (context.last_part()?, Mailmap::new(&self.0.mailmap));
         match folder {
-            Some(number) => {
-                read_result(context.files()?.open(&entry)?, &Path::new(&source).join(FILE), number, &people, sink)
-            }
+            Some(number) => read_result(
+                context.files()?.open(&entry)?,
+                &Path::new(&source).join(FILE),
+                number,
+                &people,
+                sink,
+            ),
             None => raw::read(context.files()?.open(&entry)?, &entry, &people, sink),
         }
     }

@@ -27,7 +27,7 @@ use serde_bytes::ByteBuf;
 use crate::Result;
 use crate::analysis::{Analysis, Merger};
 use crate::layout::{Layout, Sources};
-use crate::output::Sink;
+use crate::output::{Address, Sink};
 use crate::spec::Spec;
 use crate::table::Table;
 use crate::task::{Context, Site, Task};
@@ -152,7 +152,7 @@ impl Analysis for Clones {
     }
 
     fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
-        sink.free_parts();
+        sink.address_parts(Address::NoShare);
         match context.task.stage {
             0 => plan::read_group(&self.options, &mut self.reader, context, sink),
             1 => candidates::find(&self.options, context, sink),

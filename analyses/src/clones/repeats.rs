@@ -46,8 +46,9 @@ impl Start<'_> {
         }
     }
 
+    /// With or without its head.
     fn is_whole_function(self, units: usize) -> bool {
-        self.code.segment.is_function && units == self.code.units()
+        self.code.segment.is_function && self.unit <= 1 && self.unit + units == self.code.units()
     }
 }
 

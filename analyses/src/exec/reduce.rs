@@ -15,7 +15,7 @@ use super::stage::Stage;
 use super::tool::{self, Ran};
 use super::{Options, rows};
 use crate::bytes::HASHER;
-use crate::output::Sink;
+use crate::output::{Address, Sink};
 use crate::scratch::{clear, create};
 use crate::table::{Table, Type};
 use crate::task::Context;
@@ -57,7 +57,7 @@ pub fn send(ran: &mut Ran, reducers: u32, sink: &mut Sink) -> Result<()> {
     })?;
     // Empty ones go too. A plan is then a range of sources for each reducer, not a list.
     (0..).zip(&parts).for_each(|(number, part)| sink.send(number, part));
-    sink.free_parts();
+    sink.address_parts(Address::NoShare);
     ran.stdout.is_used = true;
     Ok(())
 }

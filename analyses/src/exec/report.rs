@@ -13,6 +13,7 @@ use crate::folder::Tables;
 use crate::input::Input;
 use crate::spec::Spec;
 use crate::table::{Batch, Cell, Table};
+use crate::templates::{Miner, VARIABLE};
 use crate::{Error, Result};
 
 /// In a result: the ids of the items that failed, one a line.
@@ -35,14 +36,16 @@ pub struct Report {
     inputs: Vec<Input>,
     spool: Option<Spool>,
     failed: (PathBuf, BufWriter<File>),
-    kinds: HashMap<(String, String), Kind>,
+    messages: Miner,
+    /// By cause, and the ticket of the message.
+    kinds: HashMap<(String, u32), Kind>,
     /// Of the runs that succeeded.
     seconds: Vec<f32>,
     slowest: Vec<(f32, String)>,
     silent: (usize, Vec<String>),
 }
 
-/// Failures with one cause, and with messages that differ only in their variable parts.
+/// Failures with one cause and like messages.
 struct Kind {
     count: usize,
     /// Its place among the kinds, and the project and name of its first item. A reducer is no item.
@@ -59,6 +62,7 @@ impl Report {
             inputs: spec.inputs.clone(),
             spool: table.map(|name| Spool::new(name, scratch)).transpose()?,
             failed: (path.clone(), BufWriter::new(crate::scratch::create(&path)?)),
+            messages: Miner::new(MAX_KINDS),
             kinds,
             seconds,
             slowest,
@@ -71,13 +75,11 @@ impl Report {
         let text = |name| cell(name).text().unwrap_or_default();
         let item = text("item");
         if let Some(cause) = cell("cause").text() {
-            let mut key = (
+            let message = without_item(text("message"), item);
+            let key = (
                 format!("{}{cause}", if is_item { "" } else { "reducer: " }),
-                template(text("message"), item),
+                self.messages.add(message.as_bytes()),
             );
-            if self.kinds.len() >= MAX_KINDS && !self.kinds.contains_key(&key) {
-                key.1 = "(various messages)".into();
-            }
             let first = (self.kinds.len(), text("project").into(), is_item.then(|| item.into()));
             self.kinds.entry(key).or_insert(Kind { count: 0, first }).count += 1;
             if is_item {
@@ -99,8 +101,15 @@ impl Report {
         Ok(())
     }
 
-    fn failures(&self) -> Vec<String> {
-        let mut kinds: Vec<_> = self.kinds.iter().collect();
+    fn failures(&mut self) -> Vec<String> {
+        let (templates, indices) = std::mem::replace(&mut self.messages, Miner::new(0)).finish();
+        let mut merged = HashMap::<_, Kind>::default();
+        for ((cause, ticket), Kind { count, first }) in &self.kinds {
+            let key = (cause, templates[indices[*ticket as usize] as usize].0.text());
+            let kind = merged.entry(key).or_insert(Kind { count: 0, first: first.clone() });
+            (kind.count, kind.first) = (kind.count + count, first.min(&kind.first).clone());
+        }
+        let mut kinds: Vec<_> = merged.iter().collect();
         kinds.sort_by_key(|(_, kind)| (std::cmp::Reverse(kind.count), kind.first.0));
         let mut lines = vec!["Failures:".into()];
         for ((cause, message), Kind { count, first: (_, project, item) }) in kinds.iter().take(SHOWN_KINDS) {
@@ -211,33 +220,15 @@ fn quoted(words: &[String]) -> String {
     shlex::Quoter::new().allow_nul(true).join(words.iter().map(String::as_str)).unwrap_or_default()
 }
 
-/// A message with `*` for what varies: the item, quoted text, and words with digits or slashes.
-fn template(message: &str, item: &str) -> String {
-    let (mut words, mut quote) = (Vec::new(), None);
-    for word in message.replace(if item.contains(' ') { item } else { "\0" }, "*").split_whitespace() {
-        let bare = word.trim_start_matches(['(', '[']).trim_end_matches([')', ']', ':', ',', '.', ';']);
-        let opens = bare.chars().next().filter(|first| quote.is_none() && "'\"`‘".contains(*first));
-        let is_variable = opens.or(quote).is_some()
-            || bare == item
-            || bare.contains(|it: char| it.is_ascii_digit() || it == '/');
-        quote = opens
-            .or(quote)
-            .filter(|_| !bare[opens.map_or(0, char::len_utf8)..].ends_with(['\'', '"', '`', '’']));
-        if !is_variable || words.last().is_none_or(|last| last != "*") {
-            words.push(if is_variable { "*".to_owned() } else { word.into() });
+/// An item's name is a variable, whatever it looks like. Within a longer word it is there by chance.
+fn without_item(message: &str, item: &str) -> String {
+    let (mut masked, mut done) = (String::new(), 0);
+    for (at, _) in message.match_indices(item).filter(|_| !item.is_empty()) {
+        let (before, after) = (&message[..at], &message[at + item.len()..]);
+        if !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric) {
+            masked.extend([&message[done..at], VARIABLE]);
+            done = at + item.len();
         }
     }
-    words.join(" ")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::template;
-
-    #[test]
-    fn what_varies_is_masked() {
-        assert_eq!(template("cat: alpha: No such file", "alpha"), "cat: * No such file");
-        assert_eq!(template("KeyError: 'two words' in /tmp/a.py, line 12", "x"), "KeyError: * in * line *");
-        assert_eq!(template("can't read my file now", "my file"), "can't read * now");
-    }
+    masked + &message[done..]
 }

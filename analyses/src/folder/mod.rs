@@ -23,7 +23,7 @@ use crate::table::{Format, Table};
 use crate::{Error, Result};
 
 pub(crate) const MANIFEST: &str = "manifest.json";
-const LOCK: &str = "inputs.lock";
+pub(crate) const LOCK: &str = "inputs.lock";
 pub const FILES: &str = "files";
 
 /// The version of a result folder's layout.
@@ -99,6 +99,9 @@ impl<'a> Folder<'a> {
                     .filter(|_| is_merged)
                     .try_for_each(|merger| merger.add(table, &batch, &mut self.tables))?;
             }
+        }
+        if let Some(merger) = &mut self.merger {
+            output.notes.iter().try_for_each(|note| merger.add_note(note, &mut self.tables))?;
         }
         self.files += output.files.files.len();
         let folder = self.destination.draft().join(FILES);

@@ -8,6 +8,8 @@ use crate::{Error, Result};
 /// Small enough to stay in the processor's cache.
 const BUFFER_BYTES: usize = 256 << 10;
 
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+
 /// For a list that someone wrote or exported: calls `take` for each line that is not blank. What it objects to is reported with the line's number.
 pub fn read(path: &Path, mut take: impl FnMut(&str) -> Result<(), String>) -> Result<()> {
     let bytes = std::fs::read(path).map_err(Error::file(path))?;
@@ -25,7 +27,8 @@ pub fn read(path: &Path, mut take: impl FnMut(&str) -> Result<(), String>) -> Re
     Ok(())
 }
 
-/// Calls `take` with the offset of each line, and the line with its end.
+/// Calls `take` with the offset of each line, and the line with its end. Of a line longer than [`MAX_LINE_BYTES`],
+/// it gets only so many.
 pub fn stream(content: impl Read, mut take: impl FnMut(u64, &[u8])) -> io::Result<()> {
     let (mut reader, mut offset, mut crossing) =
         (BufReader::with_capacity(BUFFER_BYTES, content), 0, Vec::new());
@@ -37,11 +40,12 @@ pub fn stream(content: impl Read, mut take: impl FnMut(u64, &[u8])) -> io::Resul
         }
         reader.consume(start);
         crossing.clear();
-        if reader.read_until(b'\n', &mut crossing)? == 0 {
+        if (&mut reader).take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut crossing)? == 0 {
             return Ok(());
         }
         take(offset + start as u64, &crossing);
-        offset += (start + crossing.len()) as u64;
+        let is_cut = crossing.len() == MAX_LINE_BYTES && !crossing.ends_with(b"\n");
+        offset += (start + crossing.len() + if is_cut { reader.skip_until(b'\n')? } else { 0 }) as u64;
     }
 }
 

@@ -7,8 +7,7 @@ pub mod repository;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -98,25 +97,21 @@ fn open_all(
     pin: Pin,
     sink: &mut Sink,
 ) -> Result<(Vec<Opened>, Option<Error>)> {
-    let next = AtomicUsize::new(0);
-    let outcomes: Vec<_> = requests.iter().map(|_| OnceLock::new()).collect();
-    let work = || {
-        let mut turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        while let Some((request, outcome)) =
-            turns.next().and_then(|at| requests.get(at).zip(outcomes.get(at)))
-        {
-            // What is left once git has been hit by a Ctrl-C is not tried.
-            if matches!(outcome.get_or_init(|| open_one(request, rev, clones, pin)), Err(Error::Interrupted))
-            {
-                next.store(requests.len(), Ordering::Relaxed);
-            }
-        }
-    };
-    std::thread::scope(|scope| (0..OPENED_AT_ONCE.min(requests.len())).for_each(|_| _ = scope.spawn(work)));
+    // What is left once git has been hit by a Ctrl-C is not tried.
+    let is_interrupted = AtomicBool::new(false);
+    let outcomes = crate::threads::map(requests.iter(), OPENED_AT_ONCE, |request| {
+        let outcome = if is_interrupted.load(Ordering::Relaxed) {
+            Err(Error::Interrupted)
+        } else {
+            open_one(request, rev, clones, pin)
+        };
+        is_interrupted.fetch_or(matches!(outcome, Err(Error::Interrupted)), Ordering::Relaxed);
+        outcome
+    });
 
     let (mut inputs, mut first_error) = (Vec::new(), None);
     for (request, outcome) in requests.iter().zip(outcomes) {
-        match outcome.into_inner().unwrap_or(Err(Error::Interrupted)) {
+        match outcome {
             Ok(opened) => inputs.push(opened),
             Err(error)
                 if !request.is_listed

@@ -34,6 +34,8 @@ pub enum Type {
     Boolean,
     /// Seconds since 1970, in UTC.
     Time,
+    /// The same in microseconds.
+    Instant,
 }
 
 pub static PROBLEMS: Table = Table {

@@ -5,7 +5,10 @@ use std::io;
 use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
-use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, TimestampMillisecondArray};
+use arrow_array::{
+    ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, TimestampMicrosecondArray,
+    TimestampMillisecondArray,
+};
 use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
@@ -36,6 +39,7 @@ impl Parquet {
                 Type::Integer => DataType::Int64,
                 Type::Float => DataType::Float64,
                 Type::Boolean => DataType::Boolean,
+                Type::Instant => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
                 Type::Time => DataType::Timestamp(TimeUnit::Millisecond, Some("UTC".into())),
             };
             // Rows are not sorted by their texts, so the least and greatest would help no reader.
@@ -77,6 +81,7 @@ fn array(column: &Column, kind: Type, rows: usize) -> ArrayRef {
         Type::Integer => Arc::new(Int64Array::from_iter(numbers)),
         Type::Float => Arc::new(Float64Array::from_iter(numbers.map(|bits| Cell::from(bits).float()))),
         Type::Boolean => Arc::new(BooleanArray::from_iter(numbers.map(|number| Some(number? != 0)))),
+        Type::Instant => Arc::new(TimestampMicrosecondArray::from_iter(numbers).with_timezone("UTC")),
         Type::Time => {
             let times =
                 TimestampMillisecondArray::from_iter(numbers.map(|seconds| seconds?.checked_mul(1_000)));

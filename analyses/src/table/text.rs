@@ -64,7 +64,7 @@ impl Writer for JsonLines {
             match cell {
                 Cell::Null => out.write_all(b"null"),
                 Cell::Text(text) => Ok(serde_json::to_writer(out, text)?),
-                Cell::Number(number) if kind == Type::Time => {
+                Cell::Number(number) if matches!(kind, Type::Time | Type::Instant) => {
                     out.push(b'"');
                     spell_number(kind, number, out).and_then(|()| out.write_all(b"\""))
                 }
@@ -86,6 +86,9 @@ fn spell_number(kind: Type, number: i64, out: &mut Vec<u8>) -> io::Result<()> {
     match kind {
         Type::Boolean => write!(out, "{}", number != 0),
         Type::Time => write!(out, "{}", jiff::Timestamp::from_second(number).map_err(io::Error::other)?),
+        Type::Instant => {
+            write!(out, "{}", jiff::Timestamp::from_microsecond(number).map_err(io::Error::other)?)
+        }
         Type::Float => Ok(serde_json::to_writer(out, &Cell::Number(number).float())?),
         _ => write!(out, "{number}"),
     }

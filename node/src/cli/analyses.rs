@@ -72,6 +72,8 @@ pub enum Analysis {
     Network(History),
     /// Code that is there more than once, within and across projects
     Clones(super::clones::Clones),
+    /// The kinds of entry in logs, and where requests depart from their usual course
+    Logs(super::logs::Logs),
     /// Any program, once for each line, file, repository, commit, changed file or pair of file groups
     Exec(Box<super::exec::Exec>),
     /// How many commits each author made
@@ -135,6 +137,7 @@ impl Analysis {
                 }),
             Self::Network(history) => history.order(Options::Network),
             Self::Clones(clones) => Ok(clones.order()),
+            Self::Logs(logs) => Ok(logs.order()),
             Self::Exec(exec) => exec.order(out),
             Self::Authors(repositories) => Ok(order(Options::Authors, &repositories.inputs)),
         }

@@ -8,6 +8,7 @@ mod exec;
 mod filter;
 mod intake;
 mod jobs;
+mod logs;
 mod progress;
 mod run;
 mod service;

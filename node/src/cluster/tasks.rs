@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use gleaner_analyses::output::Address;
 use gleaner_analyses::task::{Site, Task};
 use gleaner_protocol::{Assignment, End, Indices, Route, Sealer, Shortfall, encode};
 use serde_bytes::ByteBuf;
@@ -120,8 +121,12 @@ async fn compute(
         let finished;
         (finished, attachment) =
             pool::run(node, id.job, terms, &mut order, spilled.as_ref().map(|it| it.path())).await?;
-        let fresh =
-            Outcome { input: (!finished.parts_are_free).then_some(0), attachment: None, ..finished.outcome };
+        let fresh = Outcome {
+            input: (finished.address == Address::SameShare).then_some(0),
+            names_inputs: finished.address == Address::NumberedShare,
+            attachment: None,
+            ..finished.outcome
+        };
         outcome = Some(match key.filter(|_| finished.is_cacheable) {
             Some(key) => {
                 let keep = node.read(move |node, _| {

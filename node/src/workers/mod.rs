@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use gleaner_analyses::output::Output;
+use gleaner_analyses::output::{Address, Output};
 use gleaner_analyses::task::{Site, Task};
 use serde::{Deserialize, Serialize};
 
@@ -70,13 +70,13 @@ enum Report {
 pub struct Finished {
     pub outcome: Outcome,
     pub is_cacheable: bool,
-    pub parts_are_free: bool,
+    pub address: Address,
     pub has_attachment: bool,
 }
 
 impl From<Output> for Finished {
     fn from(output: Output) -> Self {
-        let Output { cacheable: is_cacheable, parts_are_free, has_attachment, .. } = output;
-        Self { outcome: Outcome::new(output), is_cacheable, parts_are_free, has_attachment }
+        let Output { cacheable: is_cacheable, address, has_attachment, .. } = output;
+        Self { outcome: Outcome::new(output), is_cacheable, address, has_attachment }
     }
 }

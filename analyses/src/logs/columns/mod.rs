@@ -1,0 +1,167 @@
+//! A header of fields in a fixed order, with a timestamp among them.
+
+mod infer;
+
+use serde::{Deserialize, Serialize};
+
+use super::format::{COMPONENT, Entry, LEVEL, MAX_FIELDS, THREAD, is_continuation};
+use super::stamp::{self, Stamp};
+
+/// A timestamp is looked for among so many fields.
+const TIME_FIELDS: usize = 7;
+
+/// A tag, such as syslog's `name[pid]:`, has up to so many words.
+const TAG_WORDS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Shape {
+    Any,
+    /// A line may lack one of these.
+    Bracket,
+    Number,
+    Tag,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Column {
+    shape: Shape,
+    /// Its place in an [`Entry`], if it is below [`MAX_FIELDS`].
+    field: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Columns {
+    /// Those before the timestamp, if there is one.
+    before: Option<Vec<Column>>,
+    after: Vec<Column>,
+    /// It parts fields, as space does.
+    separator: u8,
+}
+
+/// The rest of a line, from the start of a field.
+#[derive(Clone, Copy)]
+struct Fields<'a> {
+    rest: &'a [u8],
+    separator: u8,
+}
+
+impl<'a> Fields<'a> {
+    fn new(line: &'a [u8], separator: u8) -> Self {
+        let mut fields = Self { rest: line, separator };
+        fields.pass(0);
+        fields
+    }
+
+    #[inline]
+    fn is_gap(&self, byte: u8) -> bool {
+        byte <= b' ' || byte == self.separator
+    }
+
+    /// Gives so many bytes, and moves on to the next field.
+    #[inline]
+    fn pass(&mut self, length: usize) -> &'a [u8] {
+        let field;
+        (field, self.rest) = self.rest.split_at(length);
+        while let [first, rest @ ..] = self.rest
+            && self.is_gap(*first)
+        {
+            self.rest = rest;
+        }
+        field
+    }
+
+    /// A word, or a bracket with all in it.
+    #[inline]
+    fn take(&mut self) -> &'a [u8] {
+        let (rest, mut depth) = (self.rest, 0);
+        let is_close = |&at: &usize| {
+            depth += if rest[at] == b'[' { 1 } else { -1 };
+            depth == 0
+        };
+        let close =
+            rest.starts_with(b"[").then(|| memchr::memchr2_iter(b'[', b']', rest).find(is_close)).flatten();
+        self.pass(match close {
+            Some(close) => close + 1 + usize::from(rest.get(close + 1) == Some(&b':')),
+            None => memchr::memchr3(b' ', b'\t', self.separator, rest).unwrap_or(rest.len()),
+        })
+    }
+
+    fn take_stamp(&mut self) -> Option<Stamp> {
+        let inside = self.rest.strip_prefix(b"[").map_or(self.rest, <[u8]>::trim_ascii_start);
+        // Syslog's priority may be glued to it.
+        let inside = inside
+            .strip_prefix(b"<")
+            .and_then(|it| it.splitn(2, |byte| *byte == b'>').nth(1))
+            .unwrap_or(inside);
+        let (stamp, length) = stamp::scan(inside)?;
+        let marks = inside[length..].iter().take_while(|byte| matches!(byte, b']' | b':' | b',')).count();
+        self.pass(self.rest.len() - inside.len() + length + marks);
+        Some(stamp)
+    }
+
+    /// Up to the first word that ends with a colon, if there is one soon.
+    fn take_tag(&mut self) -> Option<&'a [u8]> {
+        let mut ahead = *self;
+        let end = (0..TAG_WORDS).find_map(|_| {
+            let start = self.rest.len() - ahead.rest.len();
+            Some(ahead.take()).filter(|word| word.ends_with(b":")).map(|word| start + word.len())
+        });
+        Some(self.pass(end?))
+    }
+
+    fn read(&mut self, columns: &[Column], entry: &mut Entry<'a>) {
+        for &Column { shape, field } in columns {
+            let text = match (shape, self.rest.first()) {
+                (Shape::Any, _) | (Shape::Bracket, Some(b'[')) | (Shape::Number, Some(b'0'..=b'9')) => {
+                    self.take()
+                }
+                (Shape::Tag, _) => self.take_tag().unwrap_or_default(),
+                _ => continue,
+            };
+            if field < MAX_FIELDS {
+                entry.fields[field] = bare(text);
+            }
+        }
+    }
+}
+
+/// Without the marks around it.
+fn bare(field: &[u8]) -> &[u8] {
+    match field.strip_suffix(b":").unwrap_or(field) {
+        [b'[', inside @ .., b']'] => inside.trim_ascii(),
+        [inside @ .., b']'] if !inside.contains(&b'[') => inside,
+        b"-" => b"",
+        field => field,
+    }
+}
+
+impl Columns {
+    pub fn parse<'a>(&self, line: &'a [u8]) -> Option<Entry<'a>> {
+        let (start, mut entry) = (Fields::new(line, self.separator), Entry::default());
+        let mut fields = start;
+        if let Some(before) = &self.before {
+            fields.read(before, &mut entry);
+            if let [b'I' | b'W' | b'E' | b'F', b'0'..=b'9', ..] = fields.rest {
+                entry.fields[LEVEL] = &fields.rest[..1];
+            }
+            entry.stamp = fields.take_stamp();
+            if entry.stamp.is_none() && !is_continuation(line) {
+                fields = start;
+                entry.stamp =
+                    (0..TIME_FIELDS).find_map(|_| fields.take_stamp().or_else(|| (fields.take(), None).1));
+            }
+            entry.stamp?;
+        } else if is_continuation(line) {
+            return None;
+        }
+        let after_time = fields.rest;
+        fields.read(&self.after, &mut entry);
+        entry.message = if fields.rest.is_empty() { after_time } else { fields.rest };
+        if let [name @ .., b']'] = entry.fields[COMPONENT]
+            && let Some(open) = memchr::memrchr(b'[', name).filter(|_| entry.fields[THREAD].is_empty())
+        {
+            (entry.fields[COMPONENT], entry.fields[THREAD]) = (&name[..open], &name[open + 1..]);
+        }
+        Some(entry)
+    }
+}

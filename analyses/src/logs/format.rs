@@ -1,0 +1,117 @@
+//! How a log writes its entries, and the parser that splits a line accordingly.
+
+use serde::{Deserialize, Serialize};
+
+use super::columns::Columns;
+use super::pattern::Pattern;
+use super::stamp::Stamp;
+use super::structured;
+
+/// Every format has these fields, in these places, though they may be empty.
+pub const ROLES: [&str; 4] = ["level", "thread", "host", "component"];
+pub const LEVEL: usize = 0;
+pub const THREAD: usize = 1;
+pub const HOST: usize = 2;
+pub const COMPONENT: usize = 3;
+
+/// Those and the rest of a header.
+pub const MAX_FIELDS: usize = 12;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Format {
+    Columns(Columns),
+    Json,
+    Logfmt,
+    Pattern(Pattern),
+}
+
+#[derive(Default)]
+pub struct Entry<'a> {
+    pub stamp: Option<Stamp>,
+    pub fields: [&'a [u8]; MAX_FIELDS],
+    pub message: &'a [u8],
+}
+
+impl Format {
+    /// From lines that are [`clean`].
+    pub fn infer(lines: &[&[u8]]) -> Self {
+        let fits = |is_one: fn(&[u8]) -> bool| {
+            let starts = lines.iter().filter(|line| !is_continuation(line));
+            2 * starts.clone().filter(|line| is_one(line)).count() > starts.count()
+        };
+        match () {
+            () if fits(structured::is_json) => Self::Json,
+            () if fits(structured::is_logfmt) => Self::Logfmt,
+            () => Self::Columns(Columns::infer(lines)),
+        }
+    }
+
+    /// The place of the field with this name in an [`Entry`].
+    pub fn field(&self, name: &str) -> Option<usize> {
+        (0..MAX_FIELDS).find(|&at| self.name(at) == name)
+    }
+
+    pub fn name(&self, field: usize) -> String {
+        let own = if let Self::Pattern(pattern) = self { pattern.name(field) } else { None };
+        own.or(ROLES.get(field).copied())
+            .map_or_else(|| format!("field{}", field + 1 - ROLES.len()), String::from)
+    }
+
+    /// Gives nothing for a line that belongs to the entry before it. The message may be made in `buffer`.
+    pub fn parse<'a>(&self, line: &'a [u8], buffer: &'a mut Vec<u8>) -> Option<Entry<'a>> {
+        let plain = || (!is_continuation(line)).then(|| Entry { message: line, ..Entry::default() });
+        match self {
+            Self::Columns(columns) => columns.parse(line),
+            Self::Pattern(pattern) => pattern.parse(line),
+            Self::Json => structured::json(line, buffer).or_else(plain),
+            Self::Logfmt => structured::logfmt(line, buffer).or_else(plain),
+        }
+    }
+
+    /// Whether the parser needs UTF-8.
+    fn needs_text(&self) -> bool {
+        matches!(self, Self::Json)
+    }
+
+    /// As [`clean`], and fit for this format's parser.
+    pub fn clean<'a>(&self, line: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+        if self.needs_text() && str::from_utf8(line).is_err() {
+            *buffer = crate::bytes::text(clean(line, &mut Vec::new())).into_owned().into();
+            return buffer;
+        }
+        clean(line, buffer)
+    }
+}
+
+/// Whether it looks like part of a stack trace, which decides where no timestamp does.
+pub fn is_continuation(line: &[u8]) -> bool {
+    let is_exception = || {
+        let name = line.split(|byte| *byte == b':').next().unwrap_or_default();
+        (name.ends_with(b"Exception") || name.ends_with(b"Error") && name.len() > 5) && !name.contains(&b' ')
+    };
+    line.first().is_none_or(u8::is_ascii_whitespace)
+        || line.starts_with(b"Caused by:")
+        || line.starts_with(b"Traceback (")
+        || is_exception()
+}
+
+/// A line without its end, a byte order mark, NUL bytes and colour codes.
+pub fn clean<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+    const ESCAPE: u8 = 0x1b;
+    let mut rest = line;
+    if memchr::memchr2(0, ESCAPE, line).is_some() {
+        buffer.clear();
+        while let Some(at) = memchr::memchr2(0, ESCAPE, rest) {
+            buffer.extend(&rest[..at]);
+            rest = match &rest[at..] {
+                [ESCAPE, b'[', code @ ..] => {
+                    &code[code.iter().position(|byte| *byte >= b'@').map_or(code.len(), |end| end + 1)..]
+                }
+                other => &other[1..],
+            };
+        }
+        buffer.extend(rest);
+        rest = buffer;
+    }
+    rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rest).trim_ascii_end()
+}
