@@ -11,7 +11,7 @@ use super::{DATE, MESSAGES, TEST_MARK};
 use crate::aggregates::BY_COMMIT;
 use crate::changes::{CHANGES, ChangeType};
 use crate::spool::Spool;
-use crate::table::{Batch, Cell, Table, Writer};
+use crate::table::{Batch, Cell, Slice, Table, Writer, for_each_row};
 
 /// The collector adds each batch of [`MESSAGES`] before any row about its commits.
 pub type Messages = Rc<RefCell<Spool>>;
@@ -49,8 +49,8 @@ impl<'a> Row<'a> {
 }
 
 impl Writer for Lines {
-    fn write(&mut self, batch: &Batch) -> io::Result<()> {
-        batch.for_each_row(|cells| {
+    fn write(&mut self, slices: &[Slice]) -> io::Result<()> {
+        for_each_row(slices, |cells| {
             let row = Row(&self.columns, cells);
             self.project.take_if(|(name, _)| name != row.text("project"));
             if self.project.is_none() {

@@ -11,7 +11,7 @@ use crate::Result;
 use crate::codedistillery::MESSAGES;
 use crate::codedistillery::write::{self, Messages};
 use crate::spool::Spool;
-use crate::table::{Batch, Cell, Format, Table, Writer};
+use crate::table::{Batch, Cell, Format, Slice, Table, Writer};
 
 /// A table that is written a few rows at a time is gathered into batches first.
 const SMALL_ROWS: usize = 16;
@@ -76,7 +76,12 @@ impl<'a> Tables<'a> {
         if batch.rows() <= SMALL_ROWS {
             return batch.for_each_row(|row| self.write_row(table, row));
         }
-        self.with(table, |open| open.flush().and_then(|()| open.write(batch)))
+        self.with(table, |open| open.flush().and_then(|()| open.write(&batch.slices())))
+    }
+
+    /// For a merger that has its rows column by column.
+    pub fn write_slices(&mut self, table: &'static Table, slices: &[Slice]) -> Result<()> {
+        self.with(table, |open| open.flush().and_then(|()| open.write(slices)))
     }
 
     pub fn write_row(&mut self, table: &'static Table, row: &[Cell]) -> Result<()> {
@@ -114,17 +119,19 @@ impl<'a> Tables<'a> {
 }
 
 impl Open {
-    fn write(&mut self, batch: &Batch) -> std::io::Result<()> {
+    fn write(&mut self, slices: &[Slice]) -> std::io::Result<()> {
         let (table, Tally { rows, counts, .. }) = (self.table, &mut self.tally);
-        *rows += batch.rows();
-        for run in table.position(table.tally).into_iter().flat_map(|index| batch.columns()[index].runs()) {
-            let (Cell::Text(value), rows) = run else { continue };
-            match counts.get_mut(value) {
-                Some(count) => *count += rows,
-                None => _ = counts.insert(value.into(), rows),
+        *rows += slices[0].picks.len();
+        if let Some(Slice { cells, picks }) = table.position(table.tally).map(|index| &slices[index]) {
+            for run in picks.chunk_by(|a, b| a == b) {
+                let Cell::Text(value) = cells[run[0] as usize] else { continue };
+                match counts.get_mut(value) {
+                    Some(count) => *count += run.len(),
+                    None => _ = counts.insert(value.into(), run.len()),
+                }
             }
         }
-        self.writer.write(batch)
+        self.writer.write(slices)
     }
 
     fn flush(&mut self) -> std::io::Result<()> {
@@ -132,6 +139,6 @@ impl Open {
             return Ok(());
         }
         let gathered = std::mem::replace(&mut self.gathered, Batch::new(self.table));
-        self.write(&gathered)
+        self.write(&gathered.slices())
     }
 }

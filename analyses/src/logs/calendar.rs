@@ -145,6 +145,20 @@ mod tests {
     }
 
     #[test]
+    fn following_gives_what_scanning_does() {
+        for format in
+            ["%F %T,%3f", "%FT%T.%9fZ", "%d/%b/%Y:%T %z", "%b %e %T", "%-d.%-m.%Y %-H:%-M:%-S", "%s.%3f"]
+        {
+            let mut follower = super::super::stamp::Follower::default();
+            for step in 0..2_000_i64 {
+                let time = jiff::Timestamp::from_microsecond(19_830 * DAY + step.pow(3) * 37).unwrap();
+                let line = format!("{} and a message of some length", time.strftime(format));
+                assert_eq!(follower.scan(line.as_bytes()), Some(scan(line.as_bytes()).unwrap()), "{line}");
+            }
+        }
+    }
+
+    #[test]
     fn other_numbers_are_no_times() {
         for text in
             ["10.0.0.1", "1.2.3 4", "12:61:00", "2024-03-17", "123456", "Mar 17", "10.10.34.11:3888", "1/2 3"]

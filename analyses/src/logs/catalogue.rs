@@ -62,6 +62,8 @@ pub struct Position<'a> {
     pub index: u32,
     /// In its file.
     pub line: Option<i64>,
+    /// So many more are in the piece, at most.
+    pub lines_after: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,10 +75,17 @@ pub struct Catalogue {
 
 impl Index {
     pub fn position(&self, place: Place) -> Option<Position<'_>> {
-        let (start, piece, before) =
-            &self.pieces[self.pieces.partition_point(|it| it.0 <= place).checked_sub(1)?];
+        let next = self.pieces.partition_point(|it| it.0 <= place);
+        let (start, piece, before) = &self.pieces[next.checked_sub(1)?];
+        let end =
+            self.pieces.get(next).filter(|next| next.0.0 == place.0).map_or(u32::MAX, |next| next.0.1 - 1);
         let index = place.1.checked_sub(start.1).filter(|_| start.0 == place.0)?;
-        Some(Position { piece, index, line: before.map(|before| before + i64::from(index) + 1) })
+        Some(Position {
+            piece,
+            index,
+            line: before.map(|before| before + i64::from(index) + 1),
+            lines_after: end - place.1,
+        })
     }
 
     /// Its project, path and line.

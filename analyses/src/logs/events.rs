@@ -14,10 +14,12 @@ use super::format::{Entry, LEVEL, ROLES};
 use crate::analysis::Merger;
 use crate::bytes::{text, unpack};
 use crate::folder::Tables;
-use crate::table::{Batch, Cell, Table, Type};
+use crate::table::{Cell, Slice, Table, Type};
 use crate::{Error, Result};
 
 const MAX_NOTE_BYTES: usize = 1 << 30;
+
+const ROWS_AT_ONCE: usize = 8 << 10;
 
 /// A field of a header is cut after so many bytes.
 const MAX_FIELD_BYTES: usize = 256;
@@ -27,7 +29,7 @@ pub static EVENTS: Table = Table {
     columns: &[
         ("project", Type::Name),
         ("path", Type::Name),
-        ("line", Type::Integer),
+        ("line", Type::Serial),
         ("template", Type::Integer),
         ("time", Type::Instant),
         ("level", Type::Name),
@@ -110,30 +112,49 @@ impl Events {
     fn write(&self, index: &Index, tables: &mut Tables) -> Result<()> {
         let ids: Vec<Cell> =
             self.identities.iter().map(|it| index.ids.get(it).map(|id| i64::from(*id)).into()).collect();
-        let (mut batch, mut line, mut time) = (Batch::new(&EVENTS), 0_u32, 0_i64);
-        for row in &self.rows {
-            (line, time) = (line.wrapping_add(row.line), time.wrapping_add(row.time.unwrap_or(0)));
-            let known = ids.get(row.template as usize).zip(self.headers.get(row.header as usize));
-            let (id, header) = known.ok_or_else(|| Error::damaged("an event has no template"))?;
-            let [project, path, line] = index.cells(Some((self.task, line)));
-            let [level, thread, host, component] =
-                header.each_ref().map(|it| (!it.is_empty()).then_some(it.as_str()).into());
-            batch.push(&[
-                project,
-                path,
-                line,
-                *id,
-                row.time.map(|_| time).into(),
-                level,
-                thread,
-                host,
-                component,
-            ]);
-            if batch.is_full() {
-                tables.write(&EVENTS, &std::mem::replace(&mut batch, Batch::new(&EVENTS)))?;
+        let field = |at: usize| {
+            self.headers.iter().map(|it| (!it[at].is_empty()).then_some(it[at].as_str()).into()).collect()
+        };
+        let fields: [Vec<Cell>; ROLES.len()] = std::array::from_fn(field);
+        let (mut rest, mut time) = (&self.rows[..], 0_i64);
+        let mut line = 0_u32;
+        while let Some(first) = rest.first() {
+            let start = line.wrapping_add(first.line);
+            let position =
+                index.position((self.task, start)).ok_or_else(|| Error::damaged("an event is in no file"))?;
+            let (mut lines, mut times) = (Vec::with_capacity(ROWS_AT_ONCE), Vec::with_capacity(ROWS_AT_ONCE));
+            for row in rest.iter().take(ROWS_AT_ONCE) {
+                let further = line.wrapping_add(row.line).wrapping_sub(start);
+                if further > position.lines_after {
+                    break;
+                }
+                (line, time) = (line.wrapping_add(row.line), time.wrapping_add(row.time.unwrap_or(0)));
+                lines.push(position.line.map(|first| first + i64::from(further)).into());
+                times.push(row.time.map(|_| time).into());
             }
+            let rows;
+            (rows, rest) = rest.split_at(lines.len());
+            let same = |text| Slice::picked(&[Cell::Text(text)], rows.iter().map(|_| 0));
+            let templates = Slice::picked(&ids, rows.iter().map(|row| row.template));
+            let [level, thread, host, component] =
+                fields.each_ref().map(|cells| Slice::picked(cells, rows.iter().map(|row| row.header)));
+            let (project, path) = (same(&position.piece.project), same(&position.piece.path));
+            tables.write_slices(
+                &EVENTS,
+                &[
+                    project,
+                    path,
+                    Slice::plain(lines),
+                    templates,
+                    Slice::plain(times),
+                    level,
+                    thread,
+                    host,
+                    component,
+                ],
+            )?;
         }
-        tables.write(&EVENTS, &batch)
+        Ok(())
     }
 }
 

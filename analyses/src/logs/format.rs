@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
 use super::pattern::Pattern;
-use super::stamp::Stamp;
+use super::stamp::{Follower, Stamp};
 use super::structured;
 
 /// Every format has these fields, in these places, though they may be empty.
@@ -32,6 +32,14 @@ pub struct Entry<'a> {
     pub message: &'a [u8],
 }
 
+/// What a parser keeps from line to line.
+#[derive(Default)]
+pub struct Workspace {
+    /// For a message that is not in the line as it is.
+    message: Vec<u8>,
+    stamps: Follower,
+}
+
 impl Format {
     /// From lines that are [`clean`].
     pub fn infer(lines: &[&[u8]]) -> Self {
@@ -57,25 +65,25 @@ impl Format {
             .map_or_else(|| format!("field{}", field + 1 - ROLES.len()), String::from)
     }
 
-    /// Gives nothing for a line that belongs to the entry before it. The message may be made in `buffer`.
-    pub fn parse<'a>(&self, line: &'a [u8], buffer: &'a mut Vec<u8>) -> Option<Entry<'a>> {
+    /// Gives nothing for a line that belongs to the entry before it.
+    #[inline]
+    pub fn parse<'a>(
+        &self,
+        line: &'a [u8],
+        Workspace { message, stamps }: &'a mut Workspace,
+    ) -> Option<Entry<'a>> {
         let plain = || (!is_continuation(line)).then(|| Entry { message: line, ..Entry::default() });
         match self {
-            Self::Columns(columns) => columns.parse(line),
+            Self::Columns(columns) => columns.parse(line, stamps),
             Self::Pattern(pattern) => pattern.parse(line),
-            Self::Json => structured::json(line, buffer).or_else(plain),
-            Self::Logfmt => structured::logfmt(line, buffer).or_else(plain),
+            Self::Json => structured::json(line, message).or_else(plain),
+            Self::Logfmt => structured::logfmt(line, message).or_else(plain),
         }
-    }
-
-    /// Whether the parser needs UTF-8.
-    fn needs_text(&self) -> bool {
-        matches!(self, Self::Json)
     }
 
     /// As [`clean`], and fit for this format's parser.
     pub fn clean<'a>(&self, line: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
-        if self.needs_text() && str::from_utf8(line).is_err() {
+        if matches!(self, Self::Json) && str::from_utf8(line).is_err() {
             *buffer = crate::bytes::text(clean(line, &mut Vec::new())).into_owned().into();
             return buffer;
         }

@@ -143,7 +143,7 @@ fn split(logs: &[(Log, Vec<File>)]) -> Result<Vec<Range<'_>>> {
     let mut ranges = Vec::new();
     for (log, files) in logs {
         let is_start = |line: &[u8]| {
-            log.format.parse(log.format.clean(line, &mut Vec::new()), &mut Vec::new()).is_some()
+            log.format.parse(log.format.clean(line, &mut Vec::new()), &mut Default::default()).is_some()
         };
         let mut before = 0;
         for File { project, path, root, entry } in files {

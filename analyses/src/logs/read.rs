@@ -75,14 +75,14 @@ impl Reader<'_> {
     fn read(&mut self, content: impl std::io::Read, log: &Log, before: u64) -> std::io::Result<Losses> {
         let (linker, mut clock) =
             (Linker::new(&self.seed.keys, log, self.seed.is_baseline), log.calendar.map(Clock::new));
-        let (mut cleaned, mut message, mut losses) = (Vec::new(), Vec::new(), Losses::default());
+        let (mut cleaned, mut workspace, mut losses) = (Vec::new(), Default::default(), Losses::default());
         let (mut time, mut has_begun) = (log.span[0], false);
         let needs_times =
             self.events.is_some() || !self.seed.keys.is_empty() || self.seed.window != [i64::MIN, i64::MAX];
         lines::stream(content, |offset, raw| {
             self.lines += 1;
             let line = log.format.clean(raw, &mut cleaned);
-            let Some(entry) = log.format.parse(line, &mut message) else {
+            let Some(entry) = log.format.parse(line, &mut workspace) else {
                 losses.headless += usize::from(!has_begun && !line.is_empty());
                 return;
             };

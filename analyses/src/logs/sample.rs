@@ -58,7 +58,8 @@ impl Log {
         let some: Vec<_> =
             lines.iter().map(Vec::as_slice).step_by(lines.len().div_ceil(FORMAT_LINES).max(1)).collect();
         let given = options.header.as_ref().map(|header| header.parse().map_err(Error::Usage)).transpose()?;
-        let (format, mut buffer) = (given.map_or_else(|| Format::infer(&some), Format::Pattern), Vec::new());
+        let (format, mut buffer) =
+            (given.map_or_else(|| Format::infer(&some), Format::Pattern), Default::default());
         let stamps: Vec<_> =
             lines.iter().filter_map(|line| Some(format.parse(line, &mut buffer)?.stamp)).collect();
         if let ([], Some(line), Some(_)) = (&stamps[..], lines.first(), &options.header) {

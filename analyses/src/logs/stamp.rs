@@ -1,5 +1,7 @@
 //! Reads a timestamp in any of the usual spellings. What its numbers mean is left to a [calendar](super::calendar).
 
+use wide::u8x32;
+
 pub const SECOND: i64 = 1_000_000;
 pub const DAY: i64 = 86_400 * SECOND;
 
@@ -253,5 +255,56 @@ impl Scanner<'_> {
             _ => return None,
         };
         Some(if sign == b'+' { minutes } else { -minutes })
+    }
+}
+
+/// So many bytes are compared at once.
+const WINDOW: usize = 32;
+
+/// As [`scan`], for text after text. Mostly only the seconds differ from the last, and only those are read.
+#[derive(Default)]
+pub struct Follower {
+    /// The start of the last text that was scanned, and what it gave.
+    text: [u8; WINDOW],
+    found: Option<(Stamp, usize)>,
+    /// A bit for each byte that must be the same.
+    fixed: u32,
+    /// The others: the place and the microseconds of each digit.
+    digits: Vec<(usize, i64)>,
+}
+
+impl Follower {
+    #[inline]
+    pub fn scan(&mut self, text: &[u8]) -> Option<(Stamp, usize)> {
+        let Some(window) = text.first_chunk::<WINDOW>() else { return scan(text) };
+        let equal = u8x32::from_array(*window).simd_eq(u8x32::from_array(self.text)).to_bitmask();
+        if let Some((mut stamp, length)) = self.found.filter(|_| equal & self.fixed == self.fixed) {
+            let mut are_digits = true;
+            for &(at, micros) in &self.digits {
+                are_digits &= window[at].is_ascii_digit();
+                stamp.micros += (i64::from(window[at]) - i64::from(self.text[at])) * micros;
+            }
+            if are_digits {
+                return Some((stamp, length));
+            }
+        }
+        self.learn(window, scan(text)?)
+    }
+
+    fn learn(&mut self, window: &[u8; WINDOW], (stamp, length): (Stamp, usize)) -> Option<(Stamp, usize)> {
+        (self.text, self.found) = (*window, Some((stamp, length)).filter(|_| length < WINDOW));
+        self.fixed = u32::MAX >> WINDOW.saturating_sub(length + 1);
+        self.digits.clear();
+        let is_clock =
+            |bytes: &[u8]| matches!(bytes, [b':', b'0'..=b'9', b'0'..=b'9', b':', b'0'..=b'9', b'0'..=b'9']);
+        if let Some(at) = window[..length.min(WINDOW)].windows(6).rposition(is_clock).map(|at| at + 4) {
+            let has_fraction = window.get(at + 2).is_some_and(|mark| b".,".contains(mark));
+            let fraction =
+                (at + 3..length.min(WINDOW)).take_while(|&at| has_fraction && window[at].is_ascii_digit());
+            let micros = std::iter::successors(Some(10 * SECOND), |micros| Some(micros / 10));
+            self.digits.extend([at, at + 1].into_iter().chain(fraction).zip(micros));
+            self.digits.iter().for_each(|digit| self.fixed &= !(1 << digit.0));
+        }
+        Some((stamp, length))
     }
 }

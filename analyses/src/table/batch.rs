@@ -118,7 +118,7 @@ impl Batch {
     }
 
     pub fn for_each_row<E>(&self, take: impl FnMut(&[Cell]) -> Result<(), E>) -> Result<(), E> {
-        self.cells().chunks(self.columns.len()).try_for_each(take)
+        super::for_each_row(&self.slices(), take)
     }
 
     pub fn is_full(&self) -> bool {

@@ -2,12 +2,14 @@
 
 mod batch;
 mod parquet;
+mod slice;
 mod text;
 
 use std::fs::File;
 use std::io;
 
 pub use batch::{Batch, Cell};
+pub use slice::{Slice, for_each_row};
 pub(crate) use text::inert;
 
 pub struct Table {
@@ -30,6 +32,8 @@ pub enum Type {
     /// Text that seldom repeats.
     Text,
     Integer,
+    /// An integer that mostly rises a little from row to row.
+    Serial,
     Float,
     Boolean,
     /// Seconds since 1970, in UTC.
@@ -63,7 +67,7 @@ named_enum! {
 }
 
 pub trait Writer {
-    fn write(&mut self, batch: &Batch) -> io::Result<()>;
+    fn write(&mut self, slices: &[Slice]) -> io::Result<()>;
 
     fn finish(self: Box<Self>) -> io::Result<File>;
 }

@@ -3,28 +3,33 @@
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::thread::JoinHandle;
 
-use arrow_array::builder::StringBuilder;
 use arrow_array::{
-    ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, TimestampMicrosecondArray,
-    TimestampMillisecondArray,
+    ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int64Array, RecordBatch, StringArray,
+    TimestampMicrosecondArray, TimestampMillisecondArray, UInt32Array,
 };
-use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, ZstdLevel};
+use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
-use super::batch::Column;
-use super::{Batch, Cell, Table, Type, Writer};
+use super::{Cell, Slice, Table, Type, Writer};
 
 /// A row group is held in memory until it has this many bytes.
 const ROW_GROUP_BYTES: usize = 8 << 20;
 
+/// So many batches may wait to be encoded.
+const WAITING_BATCHES: usize = 8;
+
+/// It encodes on a thread of its own, which halves what the collector does in series.
 pub struct Parquet {
     table: &'static Table,
-    schema: SchemaRef,
-    writer: ArrowWriter<File>,
+    encoder: Option<Encoder>,
 }
+
+type Encoder = (SyncSender<RecordBatch>, JoinHandle<io::Result<File>>);
 
 impl Parquet {
     pub fn new(table: &'static Table, file: File) -> io::Result<Self> {
@@ -36,7 +41,7 @@ impl Parquet {
         for &(name, kind) in table.columns {
             let data_type = match kind {
                 Type::Name | Type::Text => DataType::Utf8,
-                Type::Integer => DataType::Int64,
+                Type::Integer | Type::Serial => DataType::Int64,
                 Type::Float => DataType::Float64,
                 Type::Boolean => DataType::Boolean,
                 Type::Instant => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
@@ -48,54 +53,69 @@ impl Parquet {
                     .set_column_dictionary_enabled(name.into(), kind == Type::Name)
                     .set_column_statistics_enabled(name.into(), EnabledStatistics::None);
             }
+            if matches!(kind, Type::Serial | Type::Instant) {
+                properties = properties
+                    .set_column_dictionary_enabled(name.into(), false)
+                    .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+            }
             fields.push(Field::new(name, data_type, true));
         }
-        let schema = Arc::new(Schema::new(fields));
-        Ok(Self {
-            table,
-            writer: ArrowWriter::try_new(file, schema.clone(), Some(properties.build()))?,
-            schema,
-        })
+        let mut writer = ArrowWriter::try_new(file, Arc::new(Schema::new(fields)), Some(properties.build()))?;
+        let (sender, batches) = sync_channel(WAITING_BATCHES);
+        let thread = std::thread::Builder::new().spawn(move || {
+            batches.iter().try_for_each(|batch| writer.write(&batch))?;
+            Ok(writer.into_inner()?)
+        });
+        Ok(Self { table, encoder: Some((sender, thread?)) })
+    }
+
+    fn close(&mut self) -> io::Result<File> {
+        let (sender, thread) = self.encoder.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        drop(sender);
+        thread.join().expect("a panic ends the process")
     }
 }
 
 impl Writer for Parquet {
-    fn write(&mut self, batch: &Batch) -> io::Result<()> {
-        let columns = batch.columns().iter().zip(self.table.columns);
-        let arrays = columns.map(|(column, &(_, kind))| array(column, kind, batch.rows())).collect();
-        Ok(self
-            .writer
-            .write(&RecordBatch::try_new(self.schema.clone(), arrays).map_err(io::Error::other)?)?)
+    fn write(&mut self, slices: &[Slice]) -> io::Result<()> {
+        let arrays = slices
+            .iter()
+            .zip(self.table.columns)
+            .map(|(slice, &(name, kind))| (name, array(slice, kind), true));
+        let batch = RecordBatch::try_from_iter_with_nullable(arrays).map_err(io::Error::other)?;
+        match &self.encoder {
+            Some((sender, _)) if sender.send(batch).is_ok() => Ok(()),
+            _ => self.close().map(drop),
+        }
     }
 
-    fn finish(self: Box<Self>) -> io::Result<File> {
-        Ok(self.writer.into_inner()?)
+    fn finish(mut self: Box<Self>) -> io::Result<File> {
+        self.close()
     }
 }
 
-fn array(column: &Column, kind: Type, rows: usize) -> ArrayRef {
-    let numbers = column.runs().flat_map(|(cell, length)| {
-        std::iter::repeat_n(if let Cell::Number(number) = cell { Some(number) } else { None }, length)
-    });
+fn array(slice: &Slice, kind: Type) -> ArrayRef {
+    let numbers = || match slice.cells.contains(&Cell::Null) {
+        true => Int64Array::from_iter(slice.rows().map(Cell::number)),
+        false => Int64Array::from_iter_values(slice.rows().map(|cell| cell.number().unwrap_or_default())),
+    };
     match kind {
-        Type::Integer => Arc::new(Int64Array::from_iter(numbers)),
-        Type::Float => Arc::new(Float64Array::from_iter(numbers.map(|bits| Cell::from(bits).float()))),
-        Type::Boolean => Arc::new(BooleanArray::from_iter(numbers.map(|number| Some(number? != 0)))),
-        Type::Instant => Arc::new(TimestampMicrosecondArray::from_iter(numbers).with_timezone("UTC")),
+        Type::Integer | Type::Serial => Arc::new(numbers()),
+        Type::Float => Arc::new(Float64Array::from_iter(slice.rows().map(Cell::float))),
+        Type::Boolean => {
+            Arc::new(BooleanArray::from_iter(slice.rows().map(|cell| Some(cell.number()? != 0))))
+        }
+        Type::Instant => {
+            let times: TimestampMicrosecondArray = numbers().reinterpret_cast();
+            Arc::new(times.with_timezone("UTC"))
+        }
         Type::Time => {
-            let times =
-                TimestampMillisecondArray::from_iter(numbers.map(|seconds| seconds?.checked_mul(1_000)));
+            let times: TimestampMillisecondArray = numbers().unary_opt(|seconds| seconds.checked_mul(1_000));
             Arc::new(times.with_timezone("UTC"))
         }
         Type::Name | Type::Text => {
-            let mut builder = StringBuilder::with_capacity(rows, rows * 64);
-            for (cell, length) in column.runs() {
-                match cell {
-                    Cell::Text(text) => builder.append_value_n(text, length),
-                    _ => builder.append_nulls(length),
-                }
-            }
-            Arc::new(builder.finish())
+            let texts = StringArray::from_iter(slice.cells.iter().map(|cell| cell.text()));
+            Arc::new(DictionaryArray::new(UInt32Array::from(slice.picks.clone()), Arc::new(texts)))
         }
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
-use super::{Batch, Cell, Table, Type, Writer};
+use super::{Cell, Slice, Table, Type, Writer};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -23,13 +23,13 @@ impl Csv {
 }
 
 impl Writer for Csv {
-    fn write(&mut self, batch: &Batch) -> io::Result<()> {
+    fn write(&mut self, slices: &[Slice]) -> io::Result<()> {
         let spell = |(_, kind), cell: Cell, out: &mut Vec<u8>| match cell {
             Cell::Null => Ok(()),
             Cell::Text(text) => out.write_all(inert(text).as_bytes()),
             Cell::Number(number) => spell_number(kind, number, out),
         };
-        for_each_row(self.table, batch, spell, |cells| Ok(self.writer.write_record(cells)?))
+        for_each_row(self.table, slices, spell, |cells| Ok(self.writer.write_record(cells)?))
     }
 
     fn finish(self: Box<Self>) -> io::Result<File> {
@@ -55,7 +55,7 @@ impl JsonLines {
 }
 
 impl Writer for JsonLines {
-    fn write(&mut self, batch: &Batch) -> io::Result<()> {
+    fn write(&mut self, slices: &[Slice]) -> io::Result<()> {
         let first = self.table.columns[0].0;
         let spell = |(name, kind): (&str, Type), cell: Cell, out: &mut Vec<u8>| {
             out.push(if name == first { b'{' } else { b',' });
@@ -71,7 +71,7 @@ impl Writer for JsonLines {
                 Cell::Number(number) => spell_number(kind, number, out),
             }
         };
-        for_each_row(self.table, batch, spell, |cells| {
+        for_each_row(self.table, slices, spell, |cells| {
             cells.iter().try_for_each(|cell| self.writer.write_all(cell))?;
             self.writer.write_all(b"}\n")
         })
@@ -90,30 +90,30 @@ fn spell_number(kind: Type, number: i64, out: &mut Vec<u8>) -> io::Result<()> {
             write!(out, "{}", jiff::Timestamp::from_microsecond(number).map_err(io::Error::other)?)
         }
         Type::Float => Ok(serde_json::to_writer(out, &Cell::Number(number).float())?),
-        _ => write!(out, "{number}"),
+        _ => Ok(serde_json::to_writer(out, &number)?),
     }
 }
 
-/// Calls `row` with the cells of each row. A value is spelt once for its whole run.
+/// Calls `row` with the cells of each row. A value is spelt once for all rows that pick it.
 fn for_each_row(
     table: &Table,
-    batch: &Batch,
+    slices: &[Slice],
     spell: impl Fn((&'static str, Type), Cell, &mut Vec<u8>) -> io::Result<()>,
-    mut row: impl FnMut(&[Vec<u8>]) -> io::Result<()>,
+    mut row: impl FnMut(&[&[u8]]) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut runs: Vec<_> = batch.columns().iter().map(|column| (column.runs(), 0)).collect();
-    let mut cells = vec![Vec::new(); runs.len()];
-    for _ in 0..batch.rows() {
-        for (((runs, left), spelt), &column) in runs.iter_mut().zip(&mut cells).zip(table.columns) {
-            while *left == 0 {
-                let cell;
-                (cell, *left) = runs.next().expect("a batch's columns are as long as it is");
-                spelt.clear();
-                spell(column, cell, spelt)?;
-            }
-            *left -= 1;
+    let (mut text, mut bounds) = (Vec::new(), Vec::new());
+    for (slice, &column) in slices.iter().zip(table.columns) {
+        let bounds = bounds.push_mut(vec![text.len()]);
+        for &cell in &slice.cells {
+            spell(column, cell, &mut text)?;
+            bounds.push(text.len());
         }
-        row(&cells)?;
     }
-    Ok(())
+    let mut cells = Vec::new();
+    (0..slices[0].picks.len()).try_for_each(|at| {
+        let picks = slices.iter().map(|slice| slice.picks[at] as usize);
+        cells.clear();
+        cells.extend(picks.zip(&bounds).map(|(pick, bounds)| &text[bounds[pick]..bounds[pick + 1]]));
+        row(&cells)
+    })
 }

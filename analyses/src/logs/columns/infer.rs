@@ -2,7 +2,7 @@
 
 use super::{Column, Columns, Fields, Shape, TAG_WORDS, TIME_FIELDS, bare};
 use crate::logs::format::{COMPONENT, HOST, LEVEL, MAX_FIELDS, ROLES, THREAD, is_continuation};
-use crate::logs::stamp::Date;
+use crate::logs::stamp::{Date, Follower};
 
 const LEVELS: &str = "trace debug info information notice warn warning error err severe fatal crit critical alert \
                       emerg panic fine finer finest config verbose log detail hint statement dbg inf wrn v d i w e f";
@@ -150,7 +150,7 @@ impl Columns {
         let after_time = |before: usize, separator| {
             starts(separator).filter_map(move |mut fields| {
                 (0..before).for_each(|_| _ = fields.take());
-                Some((fields.take_stamp()?, fields))
+                Some((fields.take_stamp(&mut Follower::default())?, fields))
             })
         };
         // A written date goes before a number that may be a time, and an early one before one in the message.
@@ -212,11 +212,13 @@ mod tests {
             let lines = messages.map(|message| format!("{header}{message}").into_bytes());
             let columns = Columns::infer(&lines.each_ref().map(Vec::as_slice));
             for (line, message) in lines.iter().zip(messages) {
-                let entry = columns.parse(line).expect(header);
+                let entry = columns.parse(line, &mut Follower::default()).expect(header);
                 let found = [entry.fields[..ROLES.len()].join(&b'|'), entry.message.into()];
                 assert_eq!(found.map(|it| String::from_utf8(it).unwrap()), [expected, message], "{header}");
             }
-            assert!(columns.parse(b"\tat org.shop.Cart.add(Cart.java:12)").is_none());
+            assert!(
+                columns.parse(b"\tat org.shop.Cart.add(Cart.java:12)", &mut Follower::default()).is_none()
+            );
         }
     }
 }

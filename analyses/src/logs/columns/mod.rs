@@ -3,9 +3,10 @@
 mod infer;
 
 use serde::{Deserialize, Serialize};
+use wide::u8x16;
 
 use super::format::{COMPONENT, Entry, LEVEL, MAX_FIELDS, THREAD, is_continuation};
-use super::stamp::{self, Stamp};
+use super::stamp::{Follower, Stamp};
 
 /// A timestamp is looked for among so many fields.
 const TIME_FIELDS: usize = 7;
@@ -70,6 +71,21 @@ impl<'a> Fields<'a> {
         field
     }
 
+    /// Words are so short that a call to `memchr` would cost more than the search.
+    #[inline]
+    fn word_length(&self) -> usize {
+        let (blocks, tail) = self.rest.as_chunks();
+        let whole =
+            blocks.iter().map(|block| u8x16::from_array(*block)).enumerate().find_map(|(at, block)| {
+                let gaps = block.min(u8x16::splat(b' ')).simd_eq(block)
+                    | block.simd_eq(u8x16::splat(self.separator));
+                Some(16 * at + std::num::NonZero::new(gaps.to_bitmask())?.trailing_zeros() as usize)
+            });
+        whole.unwrap_or_else(|| {
+            16 * blocks.len() + tail.iter().take_while(|&&byte| !self.is_gap(byte)).count()
+        })
+    }
+
     /// A word, or a bracket with all in it.
     #[inline]
     fn take(&mut self) -> &'a [u8] {
@@ -82,18 +98,18 @@ impl<'a> Fields<'a> {
             rest.starts_with(b"[").then(|| memchr::memchr2_iter(b'[', b']', rest).find(is_close)).flatten();
         self.pass(match close {
             Some(close) => close + 1 + usize::from(rest.get(close + 1) == Some(&b':')),
-            None => memchr::memchr3(b' ', b'\t', self.separator, rest).unwrap_or(rest.len()),
+            None => self.word_length(),
         })
     }
 
-    fn take_stamp(&mut self) -> Option<Stamp> {
+    fn take_stamp(&mut self, stamps: &mut Follower) -> Option<Stamp> {
         let inside = self.rest.strip_prefix(b"[").map_or(self.rest, <[u8]>::trim_ascii_start);
         // Syslog's priority may be glued to it.
         let inside = inside
             .strip_prefix(b"<")
             .and_then(|it| it.splitn(2, |byte| *byte == b'>').nth(1))
             .unwrap_or(inside);
-        let (stamp, length) = stamp::scan(inside)?;
+        let (stamp, length) = stamps.scan(inside)?;
         let marks = inside[length..].iter().take_while(|byte| matches!(byte, b']' | b':' | b',')).count();
         self.pass(self.rest.len() - inside.len() + length + marks);
         Some(stamp)
@@ -109,6 +125,7 @@ impl<'a> Fields<'a> {
         Some(self.pass(end?))
     }
 
+    #[inline(always)]
     fn read(&mut self, columns: &[Column], entry: &mut Entry<'a>) {
         for &Column { shape, field } in columns {
             let text = match (shape, self.rest.first()) {
@@ -126,6 +143,7 @@ impl<'a> Fields<'a> {
 }
 
 /// Without the marks around it.
+#[inline]
 fn bare(field: &[u8]) -> &[u8] {
     match field.strip_suffix(b":").unwrap_or(field) {
         [b'[', inside @ .., b']'] => inside.trim_ascii(),
@@ -136,7 +154,8 @@ fn bare(field: &[u8]) -> &[u8] {
 }
 
 impl Columns {
-    pub fn parse<'a>(&self, line: &'a [u8]) -> Option<Entry<'a>> {
+    #[inline]
+    pub fn parse<'a>(&self, line: &'a [u8], stamps: &mut Follower) -> Option<Entry<'a>> {
         let (start, mut entry) = (Fields::new(line, self.separator), Entry::default());
         let mut fields = start;
         if let Some(before) = &self.before {
@@ -144,11 +163,11 @@ impl Columns {
             if let [b'I' | b'W' | b'E' | b'F', b'0'..=b'9', ..] = fields.rest {
                 entry.fields[LEVEL] = &fields.rest[..1];
             }
-            entry.stamp = fields.take_stamp();
+            entry.stamp = fields.take_stamp(stamps);
             if entry.stamp.is_none() && !is_continuation(line) {
                 fields = start;
-                entry.stamp =
-                    (0..TIME_FIELDS).find_map(|_| fields.take_stamp().or_else(|| (fields.take(), None).1));
+                entry.stamp = (0..TIME_FIELDS)
+                    .find_map(|_| fields.take_stamp(stamps).or_else(|| (fields.take(), None).1));
             }
             entry.stamp?;
         } else if is_continuation(line) {

@@ -51,7 +51,8 @@ pub fn choose(options: &Options, logs: &[(Log, Vec<File>)], sink: &mut Sink) -> 
         let file = files.iter().max_by_key(|file| file.entry.size).expect("a log has a file");
         let size = SAMPLE_BYTES / logs.len().isqrt() as u64;
         let start = if logs.len() == 1 { file.entry.size.saturating_sub(size) / 2 } else { 0 };
-        lines.extend(sample::lines(file, start, size)?.into_iter().map(|line| (at, line, Vec::new())));
+        lines
+            .extend(sample::lines(file, start, size)?.into_iter().map(|line| (at, line, Default::default())));
     }
     let (mut miner, mut sample) = (Miner::new(usize::MAX), Vec::new());
     for (log, line, buffer) in &mut lines {
