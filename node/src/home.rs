@@ -130,6 +130,10 @@ impl Home {
             .with_context(|| format!("cannot write to {}", self.state.display()))
     }
 
+    pub fn clones(&self) -> PathBuf {
+        self.state.join("clones")
+    }
+
     pub fn cache(&self) -> PathBuf {
         self.state.join("cache")
     }
@@ -172,7 +176,17 @@ fn absent_is_none<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
 }
 
 pub fn read_text(path: &Path) -> Result<Option<String>> {
-    absent_is_none(fs::read_to_string(path), path)
+    absent_is_none(read_document(path), path)
+}
+
+/// A file that someone may have saved with a byte order mark, or in UTF-16.
+pub fn read_document(path: &Path) -> io::Result<String> {
+    io::read_to_string(
+        encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(fs::File::open(path)?),
+    )
 }
 
 /// Replaces a file at one stroke. Only this user can read the new one.

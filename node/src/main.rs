@@ -17,10 +17,9 @@ mod store;
 mod values;
 mod workers;
 
-use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use cli::text::{note, plain};
 
 fn main() -> ExitCode {
     memory::configure();
@@ -30,8 +29,8 @@ fn main() -> ExitCode {
         report(panic);
         std::process::exit(1);
     }));
-    cli::Arguments::parse().run().unwrap_or_else(|error| {
-        _ = writeln!(std::io::stderr(), "error: {error:#}");
+    cli::Arguments::read().run().unwrap_or_else(|error| {
+        format!("error: {error:#}").lines().map(plain).for_each(note);
         ExitCode::FAILURE
     })
 }

@@ -1,5 +1,6 @@
 //! A task's result, as nodes keep it and hand it on.
 
+use gleaner_analyses::folder::{Origin, Span};
 use gleaner_analyses::output::Output;
 use gleaner_protocol::{Digest, Route, Summary};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,9 @@ pub struct Outcome {
     pub names_inputs: bool,
     /// The name of the node that ran the task.
     pub node: String,
+    /// When that began and ended it, in milliseconds since 1970, and how it came by it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<(u64, u64, Origin)>,
     pub cached: bool,
     /// Some of its items failed.
     pub failed: bool,
@@ -52,6 +56,16 @@ impl Outcome {
         }
         let digest = Digest(short(hasher.finalize()));
         Self { digest, failed: output.failed > 0, parts, rows: output.encode().into(), ..Self::default() }
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.run.clone().map(|(start, end, origin)| Span {
+            node: self.node.clone(),
+            origin,
+            start,
+            end,
+            tasks: 1,
+        })
     }
 
     pub fn summary(&self) -> Summary {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Entry, Gather, Indices, JobId, Message, NodeId, Plan, Profile, TaskId, Topic};
+use crate::{Entry, Gather, Handover, Indices, JobId, Message, NodeId, Plan, Profile, TaskId, Topic};
 
 #[derive(Debug)]
 pub enum Action {
@@ -36,6 +36,8 @@ pub struct Assignment {
     pub last_try: bool,
     /// If it is the last try, so many more may be made here at once, for lack of other nodes.
     pub spare_tries: u32,
+    /// If it was another node's first.
+    pub handover: Option<Handover>,
 }
 
 impl Assignment {

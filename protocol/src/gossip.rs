@@ -146,6 +146,10 @@ impl Peer {
             if turns.iter().filter(counts).any(|turn| self.cx.members.has_listed(turn.0, work.id)) {
                 work.recount(&self.cx.members);
             }
+            turns
+                .iter()
+                .filter(|turn| self.cx.members.get(turn.0).is_none())
+                .for_each(|turn| work.note_loss(turn.0, &self.cx));
             turns.iter().for_each(|turn| work.yield_to(turn.0, &self.cx));
         }
     }

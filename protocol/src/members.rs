@@ -68,6 +68,11 @@ impl Members {
         self.all.get(&node).map_or(0, |member| member.record.version)
     }
 
+    /// Also of a node that is gone.
+    pub fn last_record(&self, node: NodeId) -> Option<&Record> {
+        self.all.get(&node).map(|member| &member.record)
+    }
+
     /// Whether `node`, dead or alive, may have listed anything for `job`.
     pub fn has_listed(&self, node: NodeId, job: JobId) -> bool {
         self.all.get(&node).is_none_or(|member| member.record.pages(job).next().is_some())

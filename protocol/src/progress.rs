@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::work::{Context, Work};
-use crate::{JobId, Peer, Status, Topic};
+use crate::{Indices, JobId, Peer, PlanId, Status, Topic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +36,21 @@ pub struct Progress {
 }
 
 impl Peer {
+    /// The tasks of each stage whose results can be had.
+    pub fn done(&self, job: JobId) -> Vec<(PlanId, Indices)> {
+        let stages = self
+            .jobs
+            .get(&job)
+            .into_iter()
+            .flat_map(|work| work.chain.iter().map(move |head| (work, head.id)));
+        stages.map(|(work, plan)| (plan, work.stock.done(plan).clone())).collect()
+    }
+
+    /// The nodes that would work but sit this job out, each by name and with its reason.
+    pub fn refusals(&self, job: JobId) -> impl Iterator<Item = (&str, &str)> {
+        refusals(job, &self.cx)
+    }
+
     pub fn progress(&self, job: JobId) -> Option<Progress> {
         let work = self.jobs.get(&job)?;
         let open = work.open_stage();
@@ -96,14 +111,15 @@ impl Work {
         if self.able(cx).next().is_some() {
             return None;
         }
-        let unable = cx.members.live().filter(|(_, record)| record.profile().takes_work()).filter_map(
-            |(_, record)| {
-                Some(format!("{} {}", record.profile().name, record.stance(self.id)?.unable.as_ref()?))
-            },
-        );
+        let unable = refusals(self.id, cx).map(|(name, reason)| format!("{name} {reason}"));
         Some(match unable.take(3).collect::<Vec<_>>().join("; ") {
             reasons if reasons.is_empty() => "no node has workers: start one with `gleaner join`".into(),
             reasons => format!("no node can run it: {reasons}"),
         })
     }
+}
+
+fn refusals(job: JobId, cx: &Context) -> impl Iterator<Item = (&str, &str)> {
+    let willing = cx.members.live().map(|(_, record)| record).filter(|record| record.profile().takes_work());
+    willing.filter_map(move |record| Some((&*record.profile().name, record.stance(job)?.unable.as_deref()?)))
 }

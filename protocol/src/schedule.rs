@@ -104,7 +104,8 @@ impl Work {
         self.load.running.insert((task.plan, index), Running { since: cx.now, aborted: false });
         let last_try = self.last_try(task, cx);
         let (last_try, spare_tries) = (last_try.is_some(), last_try.unwrap_or(0));
-        cx.actions.push_back(Action::Run(Assignment { task, plan, last_try, spare_tries }));
+        let handover = self.origins.of(task.plan, index);
+        cx.actions.push_back(Action::Run(Assignment { task, plan, last_try, spare_tries, handover }));
         Some(task)
     }
 

@@ -47,8 +47,8 @@ impl Work {
         let held: Vec<_> = held.filter(|(.., tasks)| !tasks.is_empty()).collect();
         let Some(lease) = &mut self.lease else { return };
         let silent = lease.thief.asked.take().map(|(node, _)| node);
-        if let Some((.., tasks)) = held.iter().find(|(node, ..)| Some(*node) == silent) {
-            return self.take_unasked(tasks, &held, cx);
+        if let Some((node, _, tasks)) = held.iter().find(|(node, ..)| Some(*node) == silent) {
+            return self.take_unasked((*node, true), tasks, &held, cx);
         }
 
         let inputs = self.stock.get(Topic::Inputs).own.clone();
@@ -80,24 +80,32 @@ impl Work {
         let due =
             *lease.thief.idle_since.get_or_insert(cx.now) + wait + wait * rank.place / rank.nodes.max(1);
         if self.is_due(due, cx.now)
-            && let Some((.., tasks)) = held.choose(&mut cx.rng)
+            && let Some((node, _, tasks)) = held.choose(&mut cx.rng)
         {
-            self.take_unasked(tasks, &held, cx);
+            self.take_unasked((*node, false), tasks, &held, cx);
         }
     }
 
-    /// Claims half of those `tasks` that have no backup yet.
-    fn take_unasked(&mut self, tasks: &Indices, held: &[(NodeId, u32, Indices)], cx: &mut Context) {
+    /// Claims half of those `tasks` that have no backup yet. Their holder comes with whether it is silent.
+    fn take_unasked(
+        &mut self,
+        from: (NodeId, bool),
+        tasks: &Indices,
+        held: &[(NodeId, u32, Indices)],
+        cx: &mut Context,
+    ) {
         let (mut once, mut twice) = (Indices::EMPTY, Indices::EMPTY);
         for (.., listed) in held {
             twice.add(&listed.within(&once));
             once.add(listed);
         }
+        let single = tasks.without(&twice);
+        let taken = single.last(single.len().div_ceil(2));
         if let Some(lease) = &mut self.lease {
             lease.thief.found_work();
+            self.origins.add(lease.plan.head().id, taken.clone(), from, cx);
         }
-        let single = tasks.without(&twice);
-        self.claim(&single.last(single.len().div_ceil(2)), cx);
+        self.claim(&taken, cx);
         // If there were none, the wait starts again.
         self.is_due(cx.now + BACKUP_WAIT, cx.now);
     }
@@ -138,6 +146,7 @@ impl Work {
         } else {
             lease.epoch = lease.epoch.max(epoch);
         }
+        self.origins.add(plan, tasks.clone(), (victim, false), cx);
         self.claim(tasks, cx);
         self.dirty = true;
     }

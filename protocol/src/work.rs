@@ -8,6 +8,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::fetches::Fetches;
 use crate::lease::Lease;
 use crate::members::Members;
+use crate::origin::Origins;
 use crate::replicas::Replicas;
 use crate::schedule::Load;
 use crate::stock::Stock;
@@ -43,6 +44,7 @@ pub struct Work {
     pub load: Load,
     pub fetches: Fetches,
     pub replicas: Replicas,
+    pub origins: Origins,
     /// The cursors on this node, and those of them that wait for the whole.
     pub collectors: u32,
     pub wanted: u32,
@@ -72,6 +74,7 @@ impl Work {
             load: Load::default(),
             fetches: Fetches::default(),
             replicas: Replicas::default(),
+            origins: Origins::default(),
             collectors: 0,
             wanted: 0,
             unable: None,

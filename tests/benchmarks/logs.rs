@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, BufWriter};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use gleaner_tests::Lab;
 use gleaner_tests::load::Load;
 
 use crate::lab;
@@ -21,14 +22,20 @@ pub fn generate(path: &Path, gigabytes: f64) {
         .write(BufWriter::new(File::create(path).unwrap()));
 }
 
+/// Writes `peer.py`, and the log's start to `head`. Gives the share of the lines that are in that.
+pub fn prepare_peer(lab: &Lab, log: &Path, head: &str) -> f64 {
+    let lines = || BufReader::new(File::open(log).unwrap()).split(b'\n').map(Result::unwrap);
+    lab.write(head, &*String::from_utf8_lossy(&lines().take(PEER_LINES).collect::<Vec<_>>().join(&b'\n')));
+    lab.write("peer.py", include_str!("drain_peer.py"));
+    (PEER_LINES as f64 / lines().count() as f64).min(1.0)
+}
+
 pub fn against_drain(log: Option<&Path>, python: &Path, runs: usize) {
     let lab = lab();
     let log =
         log.map_or_else(|| (generate(&lab.path("load.log"), 0.5), lab.path("load.log")).1, Path::to_owned);
-    let lines = || BufReader::new(File::open(&log).unwrap()).split(b'\n').map(Result::unwrap);
-    lab.write("head.log", lines().take(PEER_LINES).collect::<Vec<_>>().join(&b'\n'));
-    lab.write("peer.py", include_str!("drain_peer.py"));
-    let (one, count) = (lab.machine("alone").wrapped("taskset -c 0"), lines().count());
+    let (one, share) = (lab.machine("alone").wrapped("taskset -c 0"), prepare_peer(&lab, &log, "head.log"));
+    let peer_lines = lab.lines("head.log").len() as f64;
     let mine =
         |options: &str| cost(|| _ = one.run(&format!("run logs {} -o out {options}", log.display())).ok());
     let drain = || {
@@ -42,10 +49,10 @@ pub fn against_drain(log: Option<&Path>, python: &Path, runs: usize) {
             mine("--format jsonl")
         }],
     );
-    let of_peer = count.min(PEER_LINES) as f64 / drain.seconds;
+    let of_peer = peer_lines / drain.seconds;
     report("drain3", of_peer / 1e3, "k/s", String::new());
     for (name, cost) in ["templates", "every table", "as CSV", "as JSON Lines"].iter().zip(ours) {
-        let speed = count as f64 / cost.seconds;
+        let speed = peer_lines / share / cost.seconds;
         report(name, speed / 1e3, "k/s", format!("{:.1}x drain3", speed / of_peer));
     }
 }

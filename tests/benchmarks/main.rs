@@ -1,5 +1,6 @@
 //! Times the release binary beside its yardsticks: `cargo bench --bench benchmarks -- changes REPOSITORY`.
 
+mod all;
 mod changes;
 mod clones;
 mod corpora;
@@ -31,6 +32,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Benchmark {
+    /// Every analysis beside its peer, on three sizes of input and through every interface
+    All(all::All),
     /// `changes` against `git log -p`, on one core, on two and on a cluster
     Changes {
         /// An absolute path
@@ -135,6 +138,7 @@ enum Benchmark {
 fn main() {
     let Arguments { benchmark, runs, .. } = Arguments::parse();
     match benchmark {
+        Some(Benchmark::All(all)) => all.run(runs),
         Some(Benchmark::Changes { repository, extension }) => changes::run(&repository, &extension, runs),
         Some(Benchmark::History { repository, extension, python }) => {
             history::run(&repository, &extension, python.as_deref(), runs)

@@ -10,12 +10,23 @@ pub struct Cost {
     pub seconds: f64,
     /// Of all processes that this one has started, nodes too.
     pub cpu_seconds: f64,
+    /// Of the same, together, if it was watched.
+    pub mib: f64,
 }
 
 pub fn cost(work: impl FnOnce()) -> Cost {
     let (cpu, started) = (cpu_seconds(), Instant::now());
     work();
-    Cost { seconds: started.elapsed().as_secs_f64(), cpu_seconds: cpu_seconds() - cpu }
+    Cost { seconds: started.elapsed().as_secs_f64(), cpu_seconds: cpu_seconds() - cpu, mib: f64::NAN }
+}
+
+pub fn cost_and_peak(work: impl FnOnce()) -> Cost {
+    let (working, ended) = std::sync::mpsc::channel::<()>();
+    let has_ended = move || ended.try_recv() == Err(std::sync::mpsc::TryRecvError::Disconnected);
+    let watcher = std::thread::spawn(|| peak_until(has_ended, |each| each.iter().sum()));
+    let cost = cost(work);
+    drop(working);
+    Cost { mib: watcher.join().unwrap(), ..cost }
 }
 
 /// Runs the contenders in turn, so that a change in the machine's speed hits all alike.
@@ -29,6 +40,7 @@ pub fn medians<const N: usize>(runs: usize, contenders: [&dyn Fn() -> Cost; N]) 
     std::array::from_fn(|at| Cost {
         seconds: median(at, |it| it.seconds),
         cpu_seconds: median(at, |it| it.cpu_seconds),
+        mib: median(at, |it| it.mib),
     })
 }
 

@@ -20,7 +20,7 @@ fn both_ways(lab: &Lab, test: impl Fn(&dyn Fn(&str) -> Folder)) {
 #[test]
 fn a_line_is_always_text() {
     let lab = lab();
-    let lines = ["a b", "$(touch x); `y` 'z", "{out} {}", "-n", " é "];
+    let lines = ["a b", "$(touch x); `y` 'z", "{out} {}", "-n", "é  ü"];
     lab.write("list.txt", format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")));
     both_ways(&lab, |run| {
         assert_eq!(

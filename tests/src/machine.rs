@@ -222,6 +222,10 @@ impl Running {
         String::from_utf8_lossy(&fs::read(&self.outputs[which]).unwrap()).into()
     }
 
+    pub fn stdout(&self) -> String {
+        self.output(0)
+    }
+
     pub fn stderr(&self) -> String {
         self.output(1)
     }

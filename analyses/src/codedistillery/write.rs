@@ -11,7 +11,7 @@ use super::{DATE, MESSAGES, TEST_MARK};
 use crate::aggregates::BY_COMMIT;
 use crate::changes::{CHANGES, ChangeType};
 use crate::spool::Spool;
-use crate::table::{Batch, Cell, Slice, Table, Writer, for_each_row};
+use crate::table::{Cell, Slice, Table, Writer, for_each_row};
 
 /// The collector adds each batch of [`MESSAGES`] before any row about its commits.
 pub type Messages = Rc<RefCell<Spool>>;

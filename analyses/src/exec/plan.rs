@@ -87,7 +87,7 @@ fn add_lines(input: &Input, items: &mut Vec<Item>) -> Result<()> {
                 "it is past the limit of {MAX_ITEMS} items, or of {MAX_LINE_BYTES} bytes for one"
             ));
         }
-        items.push(Item::new(&project, line, None, None));
+        items.push(Item::new(&project, line.trim(), None, None));
         Ok(())
     })
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{FILES, MANIFEST};
+use super::{FILES, MANIFEST, REPORT, is_report};
 use crate::{Error, Result, Scratch};
 
 /// A hidden folder beside the destination. It is removed unless it is published.
@@ -71,7 +71,9 @@ fn check_vacant(path: &Path) -> Result<()> {
     let ours = manifest["files"].as_array().filter(|_| manifest["program"] == "gleaner");
     for entry in path.read_dir().map_err(unwritable)? {
         let name = entry.map_err(unwritable)?.file_name();
-        if !ours.is_some_and(|files| files.iter().any(|file| file.as_str() == name.to_str())) {
+        let is_own_report = name == REPORT && is_report(&path.join(REPORT));
+        if !ours.is_some_and(|files| is_own_report || files.iter().any(|file| file.as_str() == name.to_str()))
+        {
             return occupied(format!("it holds {}, which is no part of an earlier result", name.display()));
         }
     }

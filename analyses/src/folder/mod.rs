@@ -2,16 +2,18 @@
 
 pub mod copy;
 mod destination;
+mod spans;
 mod tables;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 pub use destination::Destination;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+pub use spans::{Origin, Span, Spans};
 pub use tables::{Tables, Tally};
 
 use crate::analysis::Merger;
@@ -22,12 +24,16 @@ use crate::spec::Spec;
 use crate::table::{Format, Table};
 use crate::{Error, Result};
 
-pub(crate) const MANIFEST: &str = "manifest.json";
+pub const MANIFEST: &str = "manifest.json";
 pub(crate) const LOCK: &str = "inputs.lock";
 pub const FILES: &str = "files";
 
+/// `gleaner report` adds it later, and puts this mark near its start.
+pub const REPORT: &str = "report.html";
+pub const REPORT_MARK: &str = r#"<meta name="generator" content="Gleaner">"#;
+
 /// The version of a result folder's layout.
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 
 /// Who did the work. Unlike the tables, this differs from run to run.
 #[derive(Default)]
@@ -38,6 +44,7 @@ pub struct Provenance {
     pub cached: usize,
     /// Tasks by the name of the node.
     pub nodes: BTreeMap<String, usize>,
+    pub timeline: Spans,
 }
 
 /// What there is to say of a result.
@@ -158,6 +165,7 @@ impl<'a> Folder<'a> {
             "rows": Value::from_iter(tallies.iter().map(|tally| (tally.table.clone(), tally.rows))),
             "tasks": {"total": provenance.tasks, "cached": provenance.cached},
             "nodes": Value::from_iter(provenance.nodes.iter().map(|(name, tasks)| json!({"name": name, "tasks": tasks}))),
+            "timeline": provenance.job.as_ref().map(|_| provenance.timeline.few()).unwrap_or_default(),
             "files": Value::from_iter(names.chain([LOCK, MANIFEST])),
             "file_count": self.files,
         })
@@ -166,4 +174,10 @@ impl<'a> Folder<'a> {
 
 fn scratch(destination: &Destination) -> PathBuf {
     destination.draft().join(".scratch")
+}
+
+pub fn is_report(path: &Path) -> bool {
+    let mut start = [0; 256];
+    let is_read = path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    is_read && memchr::memmem::find(&start, REPORT_MARK.as_bytes()).is_some()
 }

@@ -62,6 +62,11 @@ impl Url {
             path.strip_suffix(".git").unwrap_or(path).split('/').filter(|it| !it.is_empty()).collect();
         parts[parts.len().saturating_sub(2)..].join("/")
     }
+
+    /// Where its clone is, if it has one.
+    pub fn clone_in(&self, cache: &Path) -> PathBuf {
+        cache.join(&blake3::hash(self.public.as_bytes()).to_hex()[..32])
+    }
 }
 
 /// Clones `url` into `cache` with the user's own git settings, or brings the clone up to date.
@@ -79,7 +84,7 @@ pub fn mirror(url: &Url, cache: &Path) -> Result<PathBuf> {
 }
 
 fn try_mirror(url: &Url, cache: &Path) -> Result<PathBuf> {
-    let clone = cache.join(&blake3::hash(url.public.as_bytes()).to_hex()[..32]);
+    let clone = url.clone_in(cache);
     fs::create_dir_all(cache).map_err(Error::file(cache))?;
     let lock = fs::File::create(clone.with_extension("lock")).and_then(|file| file.lock().map(|()| file));
     let _lock = lock.map_err(Error::file(cache))?;

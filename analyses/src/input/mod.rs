@@ -4,6 +4,7 @@ pub mod files;
 pub mod lines;
 mod list;
 pub mod repository;
+mod source;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::source::source_file;
 use crate::git::{History, Url, cvs, mirror};
 use crate::output::{Problem, Sink};
 use crate::{Error, Result};

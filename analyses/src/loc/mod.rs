@@ -102,6 +102,11 @@ impl Loc {
     }
 }
 
+/// By its name alone.
+pub fn language_name(path: &str) -> Option<&'static str> {
+    language_of(path.rsplit('/').next()?.as_bytes()).map(|language| language.name())
+}
+
 fn language_of(name: &[u8]) -> Option<LanguageType> {
     // tokei would look into a file that has no extension, so it is given a path at which none can be.
     LanguageType::from_path(

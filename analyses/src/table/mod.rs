@@ -10,7 +10,7 @@ use std::io;
 
 pub use batch::{Batch, Cell};
 pub use slice::{Slice, for_each_row};
-pub(crate) use text::inert;
+pub use text::inert;
 
 pub struct Table {
     pub name: &'static str,

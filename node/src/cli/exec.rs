@@ -22,10 +22,7 @@ Placeholders are replaced inside the command's words, once. No shell is involved
   {repo}     a private git repository      {commit}, {parent}
   {path}     a file's path in its input    {old}, {new}  two versions of a file, or two groups
   {out}      a folder for files to keep    {with}     the folder of what --with ships
-A line or file that no placeholder names goes to the tool's standard input.
-
-Example:
-  gleaner run exec src --each file --glob '*.c' -o out -- wc -l {}";
+A line or file that no placeholder names goes to the tool's standard input.";
 
 #[derive(Clone, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -198,7 +195,7 @@ impl Exec {
     /// Its paths start from its own folder.
     fn load(file: &Path) -> Result<Self> {
         let (mut job, folder): (Self, _) =
-            (from_toml(&std::fs::read_to_string(file)?)?, file.parent().unwrap_or(file));
+            (from_toml(&crate::home::read_document(file)?)?, file.parent().unwrap_or(file));
         let beside = |text: &mut String| {
             let (mark, path) = text.split_at(usize::from(text.starts_with('@')));
             *text = format!("{mark}{}", folder.join(path).display());

@@ -46,6 +46,7 @@ impl<'a> Intake<'a> {
     }
 
     pub fn add(&mut self, task: u32, outcome: Outcome) -> Result<()> {
+        outcome.span().into_iter().for_each(|span| self.provenance.timeline.add(span));
         let attachment = outcome.attachment.map(|_| self.attachment(task));
         self.folder.add(&Output::decode(&outcome.rows)?, attachment.as_deref())?;
         attachment.map(fs::remove_file).transpose()?;

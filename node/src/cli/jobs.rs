@@ -5,6 +5,7 @@ use gleaner_protocol::{JobId, Progress, State};
 use serde_json::{Value, json};
 
 use super::text::{count, name, note, plain, print, table};
+use super::watcher::Paces;
 use crate::control::client::Client;
 use crate::control::{Overview, Request, Standing};
 use crate::home::Home;
@@ -22,7 +23,7 @@ pub async fn show(home: &Home, start: Option<String>, as_json: bool) -> Result<(
         return print(match (as_json, jobs.is_empty()) {
             (true, _) => format!("{:#}", Value::from_iter(jobs.iter().map(to_json))),
             (false, true) => "There are no jobs.".into(),
-            (false, false) => list(&jobs),
+            (false, false) => list(&jobs, &mut Paces::default()),
         });
     };
     let (mut client, id) = find(home, start).await?;
@@ -52,7 +53,7 @@ pub async fn forget(home: &Home, start: String) -> Result<()> {
     Ok(())
 }
 
-pub fn to_json(Standing { id, job, progress, collected }: &Standing) -> Value {
+pub fn to_json(Standing { id, job, progress, collected, .. }: &Standing) -> Value {
     json!({
         "id": id.to_string(),
         "analysis": job.analysis,
@@ -70,8 +71,9 @@ pub fn to_json(Standing { id, job, progress, collected }: &Standing) -> Value {
     })
 }
 
-pub fn list(jobs: &[Standing]) -> String {
-    let row = |Standing { id, job, progress, .. }: &Standing| {
+pub fn list(jobs: &[Standing], paces: &mut Paces) -> String {
+    let row = |standing @ Standing { id, job, progress, .. }: &Standing| {
+        let left = paces.time_left(standing).map(|left| format!(", time left: {left}")).unwrap_or_default();
         let reason = progress.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
         let tasks = format!("{}/{}", progress.done, progress.total);
         [
@@ -80,13 +82,13 @@ pub fn list(jobs: &[Standing]) -> String {
             job.title.clone(),
             time(job.submitted),
             tasks,
-            name(progress.state) + &reason,
+            name(progress.state) + &reason + &left,
         ]
     };
     table(["JOB", "ANALYSIS", "INPUT", "SUBMITTED", "TASKS", "STATE"], jobs.iter().map(row))
 }
 
-fn detail(Standing { id, job, progress, collected }: &Standing) -> String {
+fn detail(Standing { id, job, progress, collected, .. }: &Standing) -> String {
     let Progress { total, done, failed, stage, copies, .. } = progress;
     let lines = [
         ("Job", Some(id.to_string())),

@@ -3,13 +3,16 @@
 mod analyses;
 mod clones;
 mod collect;
+mod dashboard;
 mod doctor;
 mod exec;
 mod filter;
+mod help;
 mod intake;
 mod jobs;
 mod logs;
 mod progress;
+mod results;
 mod run;
 mod service;
 mod slurm;
@@ -17,14 +20,16 @@ mod start;
 mod status;
 mod submit;
 mod summary;
-mod text;
+pub mod text;
+mod watcher;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::SystemTime;
 
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use crate::home::Home;
 use crate::owner::Pause;
@@ -43,6 +48,7 @@ pub struct Arguments {
 const AFTER_HELP: &str = "\
 Start here:
   gleaner run changes PATH/TO/REPOSITORY -o out
+  gleaner report out
 
 Exit status: 0 complete, 1 no result, 2 wrong usage, 3 finished but some items failed.";
 
@@ -50,6 +56,16 @@ Exit status: 0 complete, 1 no result, 2 wrong usage, 3 finished but some items f
 enum Command {
     /// Run an analysis: on the cluster if this machine's node is up, else on local cores
     Run(run::Run),
+    /// Print the first rows of a result's table
+    Show(results::Show),
+    /// Write a page of charts on a result, which opens in a browser without a network
+    Report {
+        /// A result folder
+        out: PathBuf,
+        /// Write this file [default: OUT/report.html]
+        #[arg(short = 'o', long, value_name = "FILE")]
+        to: Option<PathBuf>,
+    },
     /// Found a cluster, start this machine's node, and show the invite
     Init {
         /// Replace the secret, to shut out whoever has the old invite; jobs are kept
@@ -82,6 +98,15 @@ enum Command {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Keep showing them, with each job's time left, until Ctrl-C
+        #[arg(long, conflicts_with = "json")]
+        watch: bool,
+    },
+    /// Serve a live view of nodes, jobs and failures to a browser on this machine
+    Dashboard {
+        /// On this port of 127.0.0.1 [default: any that is free]
+        #[arg(long, default_value_t = 0, hide_default_value = true)]
+        port: u16,
     },
     /// Show every job, or one in detail
     Jobs {
@@ -110,6 +135,10 @@ enum Command {
     Doctor,
     /// Borrow nodes from Slurm, as pilot jobs that join this cluster
     Slurm(slurm::Slurm),
+    /// Print the script that makes a shell complete Gleaner's commands
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
     /// Be the node that `init` or `join` has prepared
     #[command(hide = true)]
     Node {
@@ -122,6 +151,10 @@ enum Command {
 }
 
 impl Arguments {
+    pub fn read() -> Self {
+        Self::from_arg_matches(&help::command().get_matches()).unwrap_or_else(|error| error.exit())
+    }
+
     pub fn run(self) -> Result<ExitCode> {
         if let Command::Worker = self.command {
             return workers::main::run().map(|()| ExitCode::SUCCESS);
@@ -151,7 +184,13 @@ impl Command {
             Self::Node { detached } => start::be_node(home, detached, false).await?,
             Self::Invite => start::invite(home).await?,
             Self::Leave => start::leave(home).await?,
-            Self::Status { json } => status::show(home, json).await?,
+            Self::Show(show) => show.run(home)?,
+            Self::Report { out, to } => results::report(home, &out, to)?,
+            Self::Dashboard { port } => dashboard::serve(home, port).await?,
+            Self::Completions { shell } => help::completions(shell)?,
+            Self::Man => help::man()?,
+            Self::Status { watch: true, .. } => status::watch(home).await?,
+            Self::Status { json, .. } => status::show(home, json).await?,
             Self::Jobs { job, json } => jobs::show(home, job, json).await?,
             Self::Cancel { job } => jobs::cancel(home, job).await?,
             Self::Forget { job } => jobs::forget(home, job).await?,

@@ -14,8 +14,8 @@ use crate::home::{Home, write_private};
 use crate::invite::Invite;
 use crate::settings::Settings;
 
-const USER_UNIT: &str = include_str!("../../../configs/systemd/user.service");
-const SYSTEM_UNIT: &str = include_str!("../../../configs/systemd/system.service");
+const USER_UNIT: &str = include_str!("../../templates/user.service");
+const SYSTEM_UNIT: &str = include_str!("../../templates/system.service");
 const NAME: &str = "gleaner.service";
 
 #[derive(clap::Subcommand)]

@@ -13,15 +13,12 @@ use crate::control::{Overview, Request};
 use crate::home::{Home, write_private};
 use crate::values::Span;
 
-const SCRIPT: &str = include_str!("../../../configs/batch/pilot.sh");
+const SCRIPT: &str = include_str!("../../templates/pilot.sh");
 
 /// Slurm warns a pilot so many seconds before its time limit, give or take a minute.
 const WARNING_SECONDS: u32 = 120;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  gleaner slurm --pilots 10 -- --partition short --cpus-per-task 16 --time 4:00:00"
-)]
 pub struct Slurm {
     /// How many pilot jobs to submit; each runs one node
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]

@@ -41,7 +41,7 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(home: &Home, mut spec: Spec, order: &Order, cache: bool) -> Result<Self> {
-        let (scratch, clones) = (home.scratch()?, home.state.join("clones"));
+        let (scratch, clones) = (home.scratch()?, home.clones());
         let sources = Sources {
             arguments: &order.inputs,
             rev: order.rev.as_deref(),

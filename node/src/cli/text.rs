@@ -4,6 +4,9 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anyhow::{Context, Result};
+use console::{Alignment, measure_text_width, pad_str};
+pub use gleaner_report::text::{count, plain, start};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 /// A line of the command's result. A reader that has gone, such as `head`, is no error.
 pub fn print(line: impl Display) -> Result<()> {
@@ -18,29 +21,34 @@ pub fn note(line: impl Display) {
     _ = writeln!(io::stderr(), "{line}");
 }
 
-/// Keeps text from other machines or from inputs from steering the terminal.
-pub fn plain(text: &str) -> String {
-    text.chars()
-        .map(|letter| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() })
-        .collect()
-}
-
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    let number = number.try_into().unwrap_or_default();
-    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+/// Whether anyone may still read what is printed.
+pub fn has_reader() -> bool {
+    let out = io::stdout();
+    let mut watched = [PollFd::new(&out, PollFlags::empty())];
+    poll(&mut watched, Some(&Timespec::default())) != Ok(1)
 }
 
 /// Lines up rows under a header.
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> =
-        [header.map(String::from)].into_iter().chain(rows.map(|row| row.map(|cell| plain(&cell)))).collect();
-    let widths: [_; N] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        cells.trim_end().to_owned()
+    grid(&[header.map(String::from)].into_iter().chain(rows).map(Vec::from).collect::<Vec<_>>(), usize::MAX).0
+}
+
+/// Lines up the first columns of some rows, and says how many fit in this `width`.
+pub fn grid(rows: &[Vec<String>], width: usize) -> (String, usize) {
+    let rows: Vec<Vec<_>> = rows.iter().map(|row| row.iter().map(|cell| plain(cell)).collect()).collect();
+    let widest = |at: usize| rows.iter().map(|row| measure_text_width(&row[at])).max().unwrap_or(0);
+    let (mut widths, mut used): (Vec<_>, _) = ((0..rows[0].len()).map(widest).collect(), 0);
+    let fitting = widths.iter().take_while(|own| (used += *own + 2, used - 2 <= width).1).count();
+    widths.truncate(fitting.max(1));
+    let line = |row: &Vec<String>| {
+        let cells: Vec<_> = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| pad_str(cell, *width, Alignment::Left, None))
+            .collect();
+        cells.join("  ").trim_end().to_owned()
     };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    (rows.iter().map(line).collect::<Vec<_>>().join("\n"), widths.len())
 }
 
 /// The name that a value has in JSON.

@@ -2,10 +2,12 @@
 
 use std::io::Write;
 use std::sync::Arc;
+use std::time::SystemTime;
 
+use gleaner_analyses::folder::Origin;
 use gleaner_analyses::output::Address;
 use gleaner_analyses::task::{Site, Task};
-use gleaner_protocol::{Assignment, End, Indices, Route, Sealer, Shortfall, encode};
+use gleaner_protocol::{Assignment, End, Handover, Indices, Route, Sealer, Shortfall, encode};
 use serde_bytes::ByteBuf;
 use tempfile::NamedTempFile;
 use tokio::sync::OwnedSemaphorePermit;
@@ -79,7 +81,9 @@ async fn compute(
     (route, sources): (Route, &Indices),
     terms: &Terms,
 ) -> Result<Ending, Setback> {
-    let Assignment { task: id, plan, last_try, spare_tries } = assignment;
+    let Assignment { task: id, plan, last_try, spare_tries, handover } = assignment;
+    let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+    let start = now();
     let manifest = node.store.manifest(id.job).ok_or(Setback::Shortfall)?;
     let spec = manifest.spec().map_err(|error| Setback::Trouble(format!("cannot read the job: {error}")))?;
     if spec.options.tool().is_some() != terms.runs_tools {
@@ -156,7 +160,9 @@ async fn compute(
     };
     let room = node.unsaved.clone().acquire_many_owned(outcome.size().min(UNSAVED_BYTES) as u32).await;
     let (input, bundle) = (outcome.input.and(route.input), attachment.as_ref().map(|it| it.bundle.clone()));
-    let outcome = Outcome { input, node: node.name.clone(), attachment: bundle, ..outcome };
+    let origin = |it: Handover| if it.is_loss { Origin::Lost(it.from) } else { Origin::Stolen(it.from) };
+    let run = Some((start, now(), handover.clone().map(origin).unwrap_or_default()));
+    let outcome = Outcome { input, node: node.name.clone(), run, attachment: bundle, ..outcome };
     Ok(Ending::With(outcome, (room.expect("it is never closed"), attachment)))
 }
 

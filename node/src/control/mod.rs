@@ -8,11 +8,14 @@ mod collect;
 pub mod rights;
 pub mod server;
 mod submit;
+mod watch;
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use gleaner_protocol::{Indices, Job, JobId, Progress, Route};
+use gleaner_analyses::folder::Span;
+use gleaner_protocol::{Indices, Job, JobId, PlanId, Progress, Route};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -51,6 +54,8 @@ pub enum Request {
     Spread(JobId),
     /// Gives [`Delivery`]s, up to the one that says it is finished.
     Collect { job: JobId, partial: bool },
+    /// Gives a [`Sighting`] of the tasks that are done, and not among those `seen`.
+    Watch { job: JobId, seen: Seen, max_failures: usize },
     /// The result is safe in the user's folder. Gives `()`.
     Collected(JobId),
     /// Gives the job's [`Progress`] before.
@@ -103,6 +108,21 @@ pub struct Standing {
     pub job: Job,
     pub progress: Progress,
     pub collected: bool,
+    /// Why nodes sit it out, by their names.
+    #[serde(default)]
+    pub refusals: BTreeMap<String, String>,
+}
+
+/// Tasks by their stage's plan.
+pub type Seen = BTreeMap<PlanId, Indices>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Sighting {
+    /// With the new ones.
+    pub seen: Seen,
+    pub spans: Vec<Span>,
+    /// Each is an item and a reason.
+    pub failures: Vec<[String; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]

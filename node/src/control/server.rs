@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::rights::Caller;
-use super::{Hello, Member, Overview, Request, Standing, VERSION, collect, submit};
+use super::{Hello, Member, Overview, Request, Standing, VERSION, collect, submit, watch};
 use crate::channel::Channel;
 use crate::cluster::Node;
 use crate::cluster::admission::DISK_IS_FULL;
@@ -117,6 +117,9 @@ impl Session {
             Request::Submit(submission) => self.submit(*submission).await,
             Request::Spread(job) => self.reply(submit::spread(&node, job).await).await,
             Request::Collect { job, partial } => collect::deliver(self, job, partial).await,
+            Request::Watch { job, seen, max_failures } => {
+                self.reply(watch::look(&node, job, seen, max_failures).await).await
+            }
             Request::Collected(job) => self.settle(move |peer| peer.mark_collected(job)).await,
             Request::Cancel(job) => {
                 self.settle(move |peer| {
@@ -176,6 +179,7 @@ fn overview(peer: &Peer) -> Overview {
             job: job.as_deref()?.clone(),
             progress: peer.progress(*id)?,
             collected: *collected,
+            refusals: peer.refusals(*id).map(|(name, reason)| (name.into(), reason.into())).collect(),
         })
     };
     let mut jobs: Vec<_> = peer.entries().filter_map(standing).collect();

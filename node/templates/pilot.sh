@@ -1,0 +1,1 @@
+../../configs/batch/pilot.sh

@@ -1,0 +1,71 @@
+//! Sums by name, and by name within a group.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use crate::chart::Series;
+
+/// A chart tells so many names apart by colour, and has the rest as one.
+pub const COLOURED: usize = 7;
+
+/// Keeps its names in the order in which they came.
+pub struct ByName<T>(pub IndexMap<String, T, RandomState>);
+
+impl<T> Default for ByName<T> {
+    fn default() -> Self {
+        Self(IndexMap::default())
+    }
+}
+
+impl<T: Default> ByName<T> {
+    pub fn index(&mut self, name: &str) -> usize {
+        self.0.get_index_of(name).unwrap_or_else(|| self.0.insert_full(name.into(), T::default()).0)
+    }
+
+    pub fn of(&mut self, name: &str) -> &mut T {
+        let index = self.index(name);
+        &mut self.0[index]
+    }
+
+    /// So many, largest first.
+    pub fn top(&self, count: usize, size: impl Fn(&T) -> f64) -> Vec<(&str, &T)> {
+        let mut all: Vec<_> =
+            self.0.iter().map(|(name, value)| (size(value), name.as_str(), value)).collect();
+        all.sort_by(|a, b| b.0.total_cmp(&a.0));
+        all.into_iter().take(count).map(|it| (it.1, it.2)).collect()
+    }
+}
+
+pub type Tally = ByName<f64>;
+
+impl Tally {
+    pub fn sum(&self) -> f64 {
+        self.0.values().sum()
+    }
+
+    /// The labels and the one series of a bar chart.
+    pub fn bars(&self, count: usize, name: &str) -> (Vec<String>, Vec<Series>) {
+        let (labels, values) =
+            self.top(count, |it| *it).into_iter().map(|(label, value)| (label.to_owned(), *value)).unzip();
+        (labels, vec![(name.into(), values)])
+    }
+}
+
+impl ByName<Tally> {
+    /// The largest groups, each as a stack of these names and the rest.
+    pub fn stacks(&self, count: usize, names: &[&str]) -> (Vec<String>, Vec<Series>) {
+        let groups = self.top(count, Tally::sum);
+        let of = |name: &str| groups.iter().map(|it| it.1.0.get(name).copied().unwrap_or(0.0)).collect();
+        let rest = groups
+            .iter()
+            .map(|it| it.1.0.iter().filter(|own| !names.contains(&own.0.as_str())).map(|own| own.1).sum());
+        let series = names.iter().map(|name| (name.to_string(), of(name))).chain(others(rest.collect()));
+        (groups.iter().map(|it| it.0.to_owned()).collect(), series.collect())
+    }
+}
+
+pub const OTHERS: &str = "all others";
+
+pub fn others(values: Vec<f64>) -> Option<Series> {
+    values.iter().any(|value| *value != 0.0).then(|| (OTHERS.into(), values))
+}
