@@ -2,7 +2,7 @@
 //! git histories: see [`crate::authors`].
 
 use crate::Result;
-use crate::bytes::encode;
+use crate::bytes::{Packed, encode};
 use crate::folder::Tables;
 use crate::layout::{Layout, Sources};
 use crate::output::Sink;
@@ -64,8 +64,8 @@ pub trait Merger {
         Ok(())
     }
 
-    /// Gets each packed [note](Sink::note).
-    fn add_note(&mut self, _: &[u8], _: &mut Tables) -> Result<()> {
+    /// Gets each [note](Sink::note).
+    fn add_note(&mut self, _: &Packed, _: &mut Tables) -> Result<()> {
         Ok(())
     }
 

@@ -73,3 +73,19 @@ pub fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8], limit: usize) -> cra
     let size = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0) as usize;
     decode(&zstd::bulk::decompress(bytes, size.min(limit)).map_err(crate::Error::damaged)?)
 }
+
+/// A value that is passed on or stored before it is read.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Packed(pub serde_bytes::ByteBuf);
+
+impl Packed {
+    pub fn dense(value: &impl serde::Serialize) -> Self {
+        Self(pack_dense(value).into())
+    }
+
+    /// Nothing that a task gives is larger than this allows.
+    pub fn read<T: serde::de::DeserializeOwned>(&self) -> crate::Result<T> {
+        unpack(&self.0, 1 << 30)
+    }
+}

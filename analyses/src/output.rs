@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::bytes::{decode, encode, pack, unpack};
+use crate::bytes::{Packed, decode, encode, pack, unpack};
 use crate::git::{Gap, ObjectId, Unreadable};
 use crate::group::{Entry, Group};
 use crate::recall::{Index, Recall};
@@ -56,9 +56,9 @@ pub struct Output {
     /// A packed [`Index`], if it has items.
     #[serde(default)]
     index: ByteBuf,
-    /// Packed values for the merger.
+    /// For the merger.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) notes: Vec<ByteBuf>,
+    pub(crate) notes: Vec<Packed>,
 }
 
 impl Output {
@@ -255,7 +255,7 @@ impl<'a> Sink<'a> {
 
     /// Tells the merger something that has no shape of rows.
     pub fn note(&mut self, note: &impl Serialize) {
-        self.output.notes.push(crate::bytes::pack_dense(note).into());
+        self.output.notes.push(Packed::dense(note));
     }
 
     /// Sends `part` to the task with this number in the next stage.

@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use crate::bytes::{common_prefix, common_suffix};
 use crate::source::comments::words;
 
 /// Code is taken for a version of other code from this Dice score on.
@@ -16,14 +17,26 @@ pub const ALIKE_NAMES: f32 = 0.65;
 /// Levenshtein takes quadratic time, so it reads no further than this.
 const LEVENSHTEIN_BYTES: usize = 256;
 
-/// The features of a text, sorted.
-pub struct Bag(Vec<u32>);
+pub struct Bag {
+    /// Sorted.
+    features: Vec<u32>,
+    /// A bit for the hash of each. Most bags that are unlike show that here already.
+    sketch: [u64; 8],
+}
 
 impl Bag {
+    fn new(features: Vec<u32>) -> Self {
+        let mut sketch = [0; 8];
+        for bit in features.iter().map(|feature| feature.wrapping_mul(0x9e37_79b1) >> 23) {
+            sketch[bit as usize / 64] |= 1 << (bit % 64);
+        }
+        Self { features, sketch }
+    }
+
     /// The set of neighbouring bytes. One byte alone is its own feature.
     pub fn bigrams(text: &[u8]) -> Self {
         if let [only] = text {
-            return Self(vec![u32::from(*only)]);
+            return Self::new(vec![u32::from(*only)]);
         }
         // One bit for each bigram, and one for each word of those that is in use.
         let (mut seen, mut used) = ([0_u64; 1024], [0_u64; 16]);
@@ -38,7 +51,7 @@ impl Bag {
                 features.extend(ones(seen[word as usize]).map(|bit| word * 64 + bit));
             }
         }
-        Self(features)
+        Self::new(features)
     }
 
     /// With a semicolon at its end in every language, so that one edit has one score.
@@ -54,15 +67,28 @@ impl Bag {
     pub fn of<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Self {
         let mut features: Vec<_> = texts.map(feature).collect();
         features.sort_unstable();
-        Self(features)
+        Self::new(features)
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.features.len()
     }
 
     pub fn dice(&self, other: &Self) -> f32 {
         ratio(2 * self.shared(other), self.count() + other.count())
+    }
+
+    /// The Dice score, if it reaches `threshold`.
+    pub fn dice_from(&self, threshold: f32, other: &Self) -> Option<f32> {
+        let at_most = |a: &Self, b: &Self| {
+            a.count()
+                - a.sketch.iter().zip(b.sketch).map(|(a, b)| (a & !b).count_ones() as usize).sum::<usize>()
+        };
+        let may_reach = |shared: usize| ratio(2 * shared, self.count() + other.count()) >= threshold;
+        let is_possible = may_reach(self.count().min(other.count()))
+            && may_reach(at_most(self, other))
+            && may_reach(at_most(other, self));
+        is_possible.then(|| at_least(threshold, self.dice(other))).flatten()
     }
 
     /// The share of the larger bag that both have.
@@ -77,7 +103,7 @@ impl Bag {
 
     fn shared(&self, other: &Self) -> usize {
         let (mut ours, mut theirs, mut shared) = (0, 0, 0);
-        while let (Some(a), Some(b)) = (self.0.get(ours), other.0.get(theirs)) {
+        while let (Some(a), Some(b)) = (self.features.get(ours), other.features.get(theirs)) {
             shared += usize::from(a == b);
             ours += usize::from(a <= b);
             theirs += usize::from(b <= a);
@@ -103,10 +129,21 @@ fn ratio(part: usize, whole: usize) -> f32 {
     if whole == 0 { 1.0 } else { part as f32 / whole as f32 }
 }
 
-pub fn levenshtein(a: &[u8], b: &[u8]) -> f32 {
-    let [a, b] = [a, b].map(|text| text[..text.len().min(LEVENSHTEIN_BYTES)].to_vec());
-    let longer = a.len().max(b.len());
-    ratio(longer - strsim::generic_levenshtein(&a, &b), longer)
+/// The score, if it reaches `threshold`.
+pub fn levenshtein(threshold: f32, a: &[u8], b: &[u8]) -> Option<f32> {
+    let [a, b] = [a, b].map(|text| &text[..text.len().min(LEVENSHTEIN_BYTES)]);
+    let (longer, mut surplus) = (a.len().max(b.len()), [0_i16; 256]);
+    // Each byte that one has more often than the other takes an edit.
+    a.iter().for_each(|&byte| surplus[usize::from(byte)] += 1);
+    let kept = b
+        .iter()
+        .filter(|&&byte| (surplus[usize::from(byte)] -= 1, surplus[usize::from(byte)] >= 0).1)
+        .count();
+    at_least(threshold, ratio(kept, longer))?;
+    let start = common_prefix(a, b);
+    let end = common_suffix(&a[start..], &b[start..]);
+    let [a, b] = [a, b].map(|text| text[start..text.len() - end].to_vec());
+    at_least(threshold, ratio(longer - strsim::generic_levenshtein(&a, &b), longer))
 }
 
 pub fn at_least(threshold: f32, score: f32) -> Option<f32> {
@@ -123,6 +160,17 @@ mod tests {
         assert_eq!(Bag::bigrams(b"aaaa").dice(&Bag::bigrams(b"aa")), 1.0);
         assert_eq!(Bag::bigrams(b"a").dice(&Bag::bigrams(b"b")), 0.0);
         assert_eq!(Bag::words(b"// a b b c").overlap(&Bag::words(b"/* b\n * b */")), 0.5);
-        assert_eq!(levenshtein(b"cart", b"card"), 0.75);
+        assert_eq!(levenshtein(0.75, b"cart", b"card"), Some(0.75));
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn bounds_change_no_score(a in "[a-e]{0,12}", b in "[a-e]{0,12}", threshold in 0.0_f32..1.0) {
+            let [ours, theirs] = [&a, &b].map(|text| Bag::bigrams(text.as_bytes()));
+            assert_eq!(ours.dice_from(threshold, &theirs), at_least(threshold, ours.dice(&theirs)));
+            let longer = a.len().max(b.len());
+            let whole = at_least(threshold, ratio(longer - strsim::levenshtein(&a, &b), longer));
+            assert_eq!(levenshtein(threshold, a.as_bytes(), b.as_bytes()), whole);
+        }
     }
 }

@@ -49,7 +49,7 @@ pub struct Member {
 }
 
 /// A place in a bundle.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Chunk {
     pub file: usize,
     pub index: usize,
@@ -124,6 +124,10 @@ impl Bundle {
         let of_file =
             |(file, it): (usize, &Member)| (0..it.chunks.len()).map(move |index| Chunk { file, index });
         self.files.iter().enumerate().flat_map(of_file).collect()
+    }
+
+    pub fn has(&self, chunk: Chunk) -> bool {
+        self.files.get(chunk.file).is_some_and(|file| chunk.index < file.chunks.len())
     }
 
     pub fn matches(&self, chunk: Chunk, bytes: &[u8]) -> bool {

@@ -22,9 +22,9 @@ pub struct Outcome {
     pub names_inputs: bool,
     /// The name of the node that ran the task.
     pub node: String,
-    /// When that began and ended it, in milliseconds since 1970, and how it came by it.
+    /// The task's stage, when that node began and ended it, and how it came by it, as in a [`Span`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run: Option<(u64, u64, Origin)>,
+    pub run: Option<(u32, u64, u64, Origin)>,
     pub cached: bool,
     /// Some of its items failed.
     pub failed: bool,
@@ -59,8 +59,9 @@ impl Outcome {
     }
 
     pub fn span(&self) -> Option<Span> {
-        self.run.clone().map(|(start, end, origin)| Span {
+        self.run.clone().map(|(stage, start, end, origin)| Span {
             node: self.node.clone(),
+            stage,
             origin,
             start,
             end,

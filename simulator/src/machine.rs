@@ -63,6 +63,8 @@ pub struct Machine {
     pub process: Option<Process>,
     /// Its link is busy sending inputs until then.
     pub link_free: Duration,
+    /// For each input that it has served, the machine that asked last, and when that will have it all.
+    pub askers: BTreeMap<(JobId, u32), (usize, Duration)>,
     pub bytes_sent: u64,
 }
 

@@ -26,6 +26,11 @@ enum Command {
     },
 }
 
+/// A reader that has gone, such as `head`, is no reason to panic.
+macro_rules! println {
+    ($($words:tt)*) => { _ = std::io::Write::write_all(&mut std::io::stdout(), (format!($($words)*) + "\n").as_bytes()) };
+}
+
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Seeds { first, count } => seeds(first, count),

@@ -80,6 +80,20 @@ impl World {
         Some(to)
     }
 
+    /// Gives the time that it takes. The machine that last asked the holder passes it on, as it arrives there.
+    pub fn send_input(&mut self, holder: usize, to: usize, input: (JobId, u32)) -> Duration {
+        let megabytes = self.scenario.jobs[input.0.0 as usize].input_megabytes;
+        let sending = Duration::from_secs_f64(megabytes / self.scenario.links.megabytes_per_second);
+        let last = self.machines[holder].askers.get(&input).copied();
+        let (sender, has_it) =
+            last.filter(|last| self.machines[last.0].is_awake()).unwrap_or((holder, self.now));
+        let link = &mut self.machines[sender].link_free;
+        *link = (*link).max(self.now) + sending;
+        let arrival = has_it.max(*link);
+        self.machines[holder].askers.insert(input, (to, arrival));
+        arrival - self.now
+    }
+
     /// Reads results as a node does: those that `seal` names, or else any.
     pub fn gather(
         &mut self,

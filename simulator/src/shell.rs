@@ -196,19 +196,15 @@ impl World {
         }
         let index = Indices::first(&transfer.indices).unwrap_or_default();
         for (node, _) in &transfer.holders {
-            let Some(holder) = self.call(machine, *node, took) else { continue };
-            let holder = &mut self.machines[holder];
+            let Some(from) = self.call(machine, *node, took) else { continue };
+            let holder = &self.machines[from];
             let id = if let Topic::Plan(head) = topic { head.id } else { PlanId::default() };
             if let Some(plan) = holder.disk.plans.get(&(job, id)).filter(|_| topic != Topic::Inputs) {
                 return vec![Item::Plan(job, plan.clone())];
             }
             if holder.disk.plain.contains(&(job, topic, index)) {
                 if topic == Topic::Inputs {
-                    let megabytes = self.scenario.jobs[job.0 as usize].input_megabytes;
-                    let sending =
-                        Duration::from_secs_f64(megabytes / self.scenario.links.megabytes_per_second);
-                    holder.link_free = holder.link_free.max(self.now) + sending;
-                    *took += holder.link_free - self.now;
+                    *took += self.send_input(from, machine, (job, index));
                 }
                 return vec![Item::Plain(job, topic, index)];
             }

@@ -113,6 +113,7 @@ impl World {
             disk: Default::default(),
             process: None,
             link_free: Duration::ZERO,
+            askers: BTreeMap::new(),
             bytes_sent: 0,
         };
         Self {

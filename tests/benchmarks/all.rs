@@ -51,7 +51,7 @@ struct Case {
 fn history(analysis: &'static str, input: &str, path: &str, extension: &str) -> Case {
     let peer = match analysis {
         "changes" | "entities" | "xml" => {
-            ("git log -p", format!("git -C '{path}' log -p --no-merges -- '*.{extension}'"))
+            ("git log -p", format!("git -C '{path}' log -p --no-merges --full-history -- '*.{extension}'"))
         }
         "commits" | "loc" => ("git log --numstat", format!("git -C '{path}' log --numstat")),
         _ => ("git log --name-status", format!("git -C '{path}' log --name-status")),

@@ -52,7 +52,11 @@ fn overhead(python: Option<&Path>, runs: usize) {
             },
             &|| cost(|| _ = nodes[0].run(line).ok()),
             &|| cost(|| _ = lab.machine("alone").run(&line.replace("-o", "--workers 2 -o")).ok()),
-            &|| python.map_or(Cost { seconds: 0.0, cpu_seconds: 0.0 }, |python| hyperqueue(&lab, python)),
+            &|| {
+                python.map_or(Cost { seconds: 0.0, cpu_seconds: 0.0, mib: 0.0 }, |python| {
+                    hyperqueue(&lab, python)
+                })
+            },
         ],
     );
     let rows = [("xargs -P2", xargs), ("two nodes", cluster), ("local", local), ("HyperQueue", hyperqueue)];
@@ -80,7 +84,7 @@ fn hyperqueue(lab: &Lab, python: &Path) -> Cost {
         .current_dir(lab.path(""));
     let printed = Running::new(&mut command).wait().ok().stdout;
     let mut figures = printed.split_whitespace().rev().map(|figure| figure.parse().unwrap());
-    Cost { cpu_seconds: figures.next().unwrap(), seconds: figures.next().unwrap() }
+    Cost { cpu_seconds: figures.next().unwrap(), seconds: figures.next().unwrap(), mib: f64::NAN }
 }
 
 pub fn million(items: usize) {

@@ -12,6 +12,7 @@ mod history;
 mod logs;
 mod measure;
 mod missed;
+mod network;
 
 use std::path::PathBuf;
 
@@ -124,6 +125,16 @@ enum Benchmark {
         #[arg(default_value_t = 1_000_000)]
         items: usize,
     },
+    /// How much the submitter sends of an input that ten nodes need
+    Spread {
+        #[arg(default_value_t = 1_000)]
+        megabytes: usize,
+    },
+    /// An hour of `changes` on ten simulated machines, with the times and sizes of one real run
+    Scaling {
+        /// An absolute path
+        repository: PathBuf,
+    },
     /// Ten nodes of which some are lost, and fifty nodes
     Faults,
     /// Jobs one after another, while nodes are killed and started
@@ -154,6 +165,8 @@ fn main() {
         Some(Benchmark::HugeLog { gigabytes }) => logs::huge(gigabytes, runs),
         Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
         Some(Benchmark::Million { items }) => exec::million(items),
+        Some(Benchmark::Spread { megabytes }) => network::spread(megabytes),
+        Some(Benchmark::Scaling { repository }) => network::scaling(&repository),
         Some(Benchmark::Faults) => faults::run(runs),
         Some(Benchmark::Soak { minutes }) => faults::soak(minutes),
         Some(Benchmark::Guest) => guest::run(runs),

@@ -18,6 +18,24 @@ fn stall(node: &Node, job: &str) {
 }
 
 #[test]
+fn nodes_that_fetch_an_input_at_once_all_get_it_whole() {
+    let lab = crate::lab();
+    let large: Vec<_> =
+        (0..3_000_000_u32).flat_map(|at| at.wrapping_mul(0x9e37_79b1).to_le_bytes()).collect();
+    lab.write("large", &large);
+    lab.numbers("list", 4);
+    // Each waits for the others, so all four nodes must have it.
+    let root = lab.path("").display().to_string();
+    let script = format!(
+        "cmp $1 {root}/large; echo >>{root}/ready; until [ $(wc -l <{root}/ready) -ge 4 ]; do sleep 0.02; done"
+    );
+    lab.write("tool.sh", script);
+    let nodes = lab.cluster(&[STORE, crate::OPEN, crate::OPEN, crate::OPEN, crate::OPEN]);
+    nodes[0].run("run exec list --each line --with large --with tool.sh -o out -- sh -e tool.sh large").ok();
+    assert!(lab.lines("ready").len() >= 4);
+}
+
+#[test]
 fn a_killed_worker_changes_no_byte_of_what_another_node_collects() {
     let lab = large();
     let mut nodes = lab.cluster(&[STORE, WORKER, WORKER, WORKER]);

@@ -76,6 +76,34 @@ fn an_entry_has_its_header_and_its_stack_trace() {
 }
 
 #[test]
+fn a_message_may_be_on_the_line_after_its_time() {
+    let lab = lab();
+    let entry = |at| {
+        format!(
+            "Mar 17, 2024 2:00:0{at} PM a.Shop run\nSEVERE: order {at} failed\njava.lang.Error\n\tat a.Shop.run\n\n"
+        )
+    };
+    lab.write("a.log", (0..2).map(entry).collect::<String>());
+    let result = logs(&lab, "a.log");
+    assert_eq!(result.select("templates", "text"), ["order <*> failed"]);
+    assert_eq!(result.select("events", "line time level")[1], "7 2024-03-17T14:00:01Z SEVERE");
+}
+
+#[test]
+fn no_part_of_a_header_is_taken_for_the_name_of_a_key() {
+    let lab = lab();
+    let entry = |at: usize| {
+        format!(
+            "2024-03-17 14:00:00 UTC INFO {} {}\n",
+            70 + at % 2 + at / 6 * 2,
+            ["opened", "filled", "closed"][at / 2 % 3]
+        )
+    };
+    lab.write("a.log", (0..600).map(entry).collect::<String>());
+    lab.machine("alone").run("run logs a.log -o out").ends(0, &["linked by: thread."]);
+}
+
+#[test]
 fn sequences_cross_files_and_follow_times_not_lines() {
     let lab = lab();
     let text = faulty().text();

@@ -7,7 +7,7 @@ use super::entries::{Entry, Run, differing, surely_equal};
 use super::types::Family;
 use super::{declaration, renames, residue, statements};
 use crate::pairing::Pairing;
-use crate::similarity::{ALIKE_CODE, Bag, at_least};
+use crate::similarity::{ALIKE_CODE, Bag};
 use crate::source::comments::same_words;
 use crate::source::header::extension_key;
 use crate::source::member::{Member, Sort};
@@ -225,7 +225,7 @@ impl<'a> Comparison<'a> {
                     group.blocks[0].member.detail(Label::SuperInterface).map(|it| Bag::bigrams(&it.text)),
                 )
             },
-            |old, new| at_least(ALIKE_CODE, old.1.as_ref()?.dice(new.1.as_ref()?)).filter(|_| old.0 == new.0),
+            |old, new| old.1.as_ref()?.dice_from(ALIKE_CODE, new.1.as_ref()?).filter(|_| old.0 == new.0),
         );
         let came_or_went: foldhash::HashSet<_> =
             types.old.iter().chain(&types.new).map(|it| &it.member.name).collect();

@@ -4,7 +4,7 @@ use super::change::{Recorder, Side};
 use super::entries::Entry;
 use super::types::{ChangeType, Family};
 use crate::pairing::{Pairing, in_order};
-use crate::similarity::{ALIKE_CODE, Bag, at_least};
+use crate::similarity::{ALIKE_CODE, Bag};
 use crate::source::comments::same_words;
 use crate::source::member::{Detail, Parameter, Sort};
 use crate::syntax::label::Label;
@@ -37,9 +37,7 @@ fn changed<'a>(old: &'a [Detail], new: &'a [Detail]) -> Pairing<&'a Detail> {
     details.equal_by(single, single);
     details.similar(
         |detail, _| (detail.label, Bag::bigrams(&detail.text)),
-        |old, new| {
-            at_least(ALIKE_CODE, old.1.dice(&new.1)).filter(|_| old.0 == new.0 && old.0 != Label::Modifier)
-        },
+        |old, new| old.1.dice_from(ALIKE_CODE, &new.1).filter(|_| old.0 == new.0 && old.0 != Label::Modifier),
     );
     details
 }
@@ -141,7 +139,7 @@ impl<'a> Header<'a, '_, '_> {
         pairing.equal(|(position, it)| (position, &it.type_name));
         let typed = |(_, it): (usize, &'a Parameter)| Some(&it.type_name).filter(|name| !name.is_empty());
         pairing.equal_by(typed, typed);
-        pairing.similar(|(_, it), _| Bag::bigrams(&it.name), |old, new| at_least(ALIKE_CODE, old.dice(new)));
+        pairing.similar(|(_, it), _| Bag::bigrams(&it.name), |old, new| old.dice_from(ALIKE_CODE, new));
         pairing.pairs.sort_by_key(|(_, (position, _))| *position);
         let stayed = in_order(&pairing.pairs.iter().map(|((position, _), _)| *position).collect::<Vec<_>>());
 

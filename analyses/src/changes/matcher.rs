@@ -170,7 +170,7 @@ impl<'a> Matching<'a> {
             |(label, old), (other, new)| match label {
                 _ if label.is_comment() && other.is_comment() => at_least(ALIKE_WORDS, old.overlap(new)),
                 _ if label == other || [label, other].contains(&&Label::Unparsed) => {
-                    at_least(ALIKE_CODE, old.dice(new))
+                    old.dice_from(ALIKE_CODE, new)
                 }
                 _ => None,
             },
@@ -198,7 +198,7 @@ impl<'a> Matching<'a> {
                 let before = |end| partners.partition_point(|&partner| partner < end);
                 let most = *old_leaves.max(new_leaves);
                 let overlap = (before(subtree.end) - before(subtree.start)) as f32 / most.max(1) as f32;
-                let alike = old.dice(new);
+                let alike = old.dice_from(if overlap < SAME_CONTENT { ALIKE_CODE } else { 0.0 }, new)?;
                 let needed = match () {
                     () if alike < ALIKE_CODE => SAME_CONTENT,
                     () if most < MANY_LEAVES => SOME_CONTENT,

@@ -20,14 +20,12 @@ pub fn pair<'a>(pieces: &'a Pieces, sort: Sort, pairing: &mut Pairing<Entry<'a>>
         Sort::Function => functions(pairing),
         Sort::Field => pairing.similar(
             |entry, _| (entry.member, declaration(entry.member)),
-            |old, new| {
-                at_least(ALIKE_NAMES, levenshtein(&old.1, &new.1)).filter(|_| old.0.label == new.0.label)
-            },
+            |old, new| levenshtein(ALIKE_NAMES, &old.1, &new.1).filter(|_| old.0.label == new.0.label),
         ),
         Sort::Type => pairing.similar(
             |entry, _| (entry.member, member_keys(pieces, entry)),
             |old, new| {
-                let names = levenshtein(&old.0.name, &new.0.name);
+                let names = levenshtein(0.0, &old.0.name, &new.0.name)?;
                 let members = if old.1.count() == 0 { 0.0 } else { old.1.overlap(&new.1) };
                 let alike = names >= ALIKE_NAMES || members >= SAME_MEMBERS;
                 (alike && old.0.label == new.0.label).then_some(names + members)
@@ -53,12 +51,12 @@ pub fn pair<'a>(pieces: &'a Pieces, sort: Sort, pairing: &mut Pairing<Entry<'a>>
             |(label, old), (other, new)| match label {
                 _ if label != other => None,
                 Label::Import => old.is_part_or_whole(new).then(|| old.dice(new)),
-                _ => at_least(ALIKE_CODE, old.dice(new)),
+                _ => old.dice_from(ALIKE_CODE, new),
             },
         ),
         Sort::Statement => pairing.similar(
             |Entry { member, .. }, _| (member.label, member.body.as_ref().map(all_text)),
-            |old, new| at_least(ALIKE_CODE, old.1.as_ref()?.dice(new.1.as_ref()?)).filter(|_| old.0 == new.0),
+            |old, new| old.1.as_ref()?.dice_from(ALIKE_CODE, new.1.as_ref()?).filter(|_| old.0 == new.0),
         ),
         Sort::Wrapper | Sort::Unparsed => pairing.rest(),
         Sort::Package | Sort::Initializer | Sort::Extension => {}
@@ -103,11 +101,8 @@ fn functions<'a>(pairing: &mut Pairing<Entry<'a>>) {
                     .then_some(keys + bodies);
             }
             let types = |function: &Function<'a>| function.member.parameters.iter().map(|it| &it.type_name);
-            types(old)
-                .eq(types(new))
-                .then(bodies)
-                .and_then(|bodies| at_least(SAME_BODY, bodies))
-                .map(|bodies| keys + bodies)
+            let both = old.body.as_ref().zip(new.body.as_ref()).filter(|_| types(old).eq(types(new)));
+            both.and_then(|(old, new)| old.dice_from(SAME_BODY, new)).map(|bodies| keys + bodies)
         },
     );
     // A name that is left once on each side is one function, however much it changed.

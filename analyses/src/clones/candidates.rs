@@ -7,15 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::prints::{self, Anchor, NOTHING};
 use super::segment::Segment;
 use super::{CloneKind, Options, Part, SegmentId};
-use crate::bytes::unpack;
 use crate::output::Sink;
 use crate::task::Context;
 use crate::{Error, Result};
 
 /// Of the functions that share a band, each is compared with so many of the next shorter ones, and not with all.
 const NEIGHBOURS: usize = 3;
-
-const MAX_GROUP_BYTES: usize = 1 << 30;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Candidates {
@@ -104,7 +101,7 @@ pub fn fetch(context: &Context, sink: &mut Sink) -> Result<()> {
         }
     }
     let Some((group, segments)) = kept.filter(|_| !wanted.is_empty()) else { return Ok(()) };
-    let segments: Vec<Segment> = unpack(&segments, MAX_GROUP_BYTES)?;
+    let segments: Vec<Segment> = segments.read()?;
     wanted.sort_unstable();
     wanted.dedup();
     for wanted in wanted.chunk_by(|a, b| a.0 == b.0) {

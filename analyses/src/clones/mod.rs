@@ -5,10 +5,11 @@
 //! 3. Each group sends those, which it kept by way of stage 2, to whoever verifies them.
 //! 4. Real tokens are compared: [`repeats`] finds exact and renamed classes, and [`gapped`] like functions.
 //!
-//! The collector numbers the classes, and sums them up in a [`report`].
+//! The collector joins those into [`families`], numbers the classes, and sums them up in a [`report`].
 
 mod candidates;
 mod code;
+mod families;
 mod gapped;
 mod plan;
 mod prints;
@@ -26,6 +27,7 @@ use serde_bytes::ByteBuf;
 
 use crate::Result;
 use crate::analysis::{Analysis, Merger};
+use crate::bytes::Packed;
 use crate::layout::{Layout, Sources};
 use crate::output::{Address, Sink};
 use crate::spec::Spec;
@@ -97,7 +99,7 @@ enum Part {
     Kept {
         number: u32,
         group: u32,
-        segments: ByteBuf,
+        segments: Packed,
     },
     /// Segments of a group, each with the partition that needs it.
     Wanted(Vec<(u32, u32)>),
@@ -144,7 +146,7 @@ impl Analysis for Clones {
     }
 
     fn merged_tables(&self) -> Vec<&'static Table> {
-        vec![&report::FILES, &verify::COPIES]
+        vec![&report::FILES]
     }
 
     fn merger(&self, _: &Spec, scratch: &Path) -> Result<Option<Box<dyn Merger>>> {

@@ -9,8 +9,8 @@ use super::code::Vocabulary;
 use super::prints::Prints;
 use super::segment::Reader;
 use super::{Extra, Options, Part, report};
-use crate::bytes::{pack, text, without_bom};
-use crate::git::{History, MAX_FILE_BYTES, Objects, Unreadable, Walk, changed_files};
+use crate::bytes::{Packed, pack, text, without_bom};
+use crate::git::{History, MAX_FILE_BYTES, Objects, Unreadable};
 use crate::group::{Entry, Group};
 use crate::input::files::{self, Globs};
 use crate::layout::{Layout, Sources};
@@ -97,14 +97,10 @@ fn export(
     data: &Path,
     sink: &mut Sink,
 ) -> Result<Vec<(String, Entry)>> {
-    let (objects, mut changes) = (Objects::open(objects, history.is_sha256())?, Vec::new());
+    let objects = Objects::open(objects, history.is_sha256())?;
     let mut report =
         |path: &[u8], cause| sink.problem(Problem::from(cause).of(project).at(history.tip, path));
-    history.steps(&objects, Walk::Tip, |tip| {
-        changes.extend(
-            tip.into_iter().flat_map(|tip| changed_files(&objects, tip.trees, &|_| true, false, &mut report)),
-        );
-    });
+    let changes = history.files_of_tip(&objects, &|_| true, false, &mut report);
     let (mut out, mut files, mut start) = (crate::scratch::create(data)?, Vec::new(), 0);
     for (file, id) in
         changes.iter().filter(|file| is_wanted(&file.path)).filter_map(|file| Some((file, file.new?)))
@@ -156,6 +152,6 @@ pub fn read_group(options: &Options, reader: &mut Reader, context: &Context, sin
         );
     }
     let number = partitions + group;
-    sink.send_dense(number, &Part::Kept { number, group, segments: pack(&segments).into() });
+    sink.send_dense(number, &Part::Kept { number, group, segments: Packed(pack(&segments).into()) });
     Ok(())
 }

@@ -125,17 +125,7 @@ impl Prints {
     }
 
     fn add_bands(&mut self, segment: u32, hashes: &[u32]) {
-        const COUNT: usize = BANDS * BAND_HASHES;
-        let factors: [u32; COUNT] = std::array::from_fn(|at| (mix(mix(1, at as u32), 0) >> 32) as u32 | 1);
-        let mut least = [i32::MAX; COUNT];
-        for run in hashes.windows(RUN_TOKENS) {
-            let run = (run.iter().fold(1, |hash, &token| mix(hash, token)) >> 32) as u32;
-            least
-                .iter_mut()
-                .zip(factors)
-                .for_each(|(least, factor)| *least = (run.wrapping_mul(factor) as i32).min(*least));
-        }
-        for (band, least) in (1..).zip(least.chunks(BAND_HASHES)) {
+        for (band, least) in (1..).zip(least_hashes::<{ BANDS * BAND_HASHES }>(hashes).chunks(BAND_HASHES)) {
             self.push(
                 1,
                 least.iter().fold(band, |hash, &least| mix(hash, least as u32)),
@@ -143,4 +133,26 @@ impl Prints {
             );
         }
     }
+}
+
+/// For each of `N` hash functions, the least that any run of tokens has.
+fn least_hashes<const N: usize>(hashes: &[u32]) -> [i32; N] {
+    let factors: [u32; N] = std::array::from_fn(|at| (mix(mix(1, at as u32), 0) >> 32) as u32 | 1);
+    let mut least = [i32::MAX; N];
+    for run in hashes.windows(RUN_TOKENS) {
+        let run = (run.iter().fold(1, |hash, &token| mix(hash, token)) >> 32) as u32;
+        least
+            .iter_mut()
+            .zip(factors)
+            .for_each(|(least, factor)| *least = (run.wrapping_mul(factor) as i32).min(*least));
+    }
+    least
+}
+
+/// Two functions agree in about that share of it which they have of their runs in common.
+pub type Sketch = [u8; 32];
+
+pub fn sketch(code: &Code, vocabulary: &Vocabulary) -> Sketch {
+    least_hashes(&code.ids.iter().map(|&id| vocabulary.hash(id)).collect::<Vec<_>>())
+        .map(|least| (least >> 4) as u8)
 }

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use rustworkx_core::petgraph::unionfind::UnionFind;
 
+use super::families::Families;
+use super::verify::Verified;
 use super::{CloneKind, Options};
 use crate::analysis::Merger;
+use crate::bytes::Packed;
 use crate::folder::Tables;
 use crate::table::{Batch, Cell, Table, Type};
 use crate::{Error, Result};
@@ -82,21 +84,17 @@ struct Source {
 }
 
 /// A file's number, the range of its tokens, and the first and last line.
-type Place = [u32; 5];
+pub type Place = [u32; 5];
 
 pub struct Report {
     cross_project: bool,
     projects: IndexMap<String, i64, RandomState>,
     files: BTreeMap<u32, Source>,
-    /// Of the class that is being read.
-    open: Vec<Place>,
     classes: i64,
     covered: Vec<[u32; 3]>,
     /// For two projects: their classes, and what those cover of the first.
     sharing: BTreeMap<[usize; 2], (i64, Vec<[u32; 3]>)>,
-    /// The functions that are like another, each with whether it has gaps to one.
-    functions: IndexMap<Place, bool, RandomState>,
-    alike: UnionFind<usize>,
+    families: Families,
     pairs: Option<(PathBuf, BufWriter<File>)>,
 }
 
@@ -110,38 +108,12 @@ impl Report {
             cross_project: options.cross_project,
             projects: IndexMap::default(),
             files: BTreeMap::new(),
-            open: Vec::new(),
             classes: 0,
             covered: Vec::new(),
             sharing: BTreeMap::new(),
-            functions: IndexMap::default(),
-            alike: UnionFind::new_empty(),
+            families: Families::default(),
             pairs: pairs.transpose()?,
         })
-    }
-
-    fn add_copy(&mut self, row: &[Cell], tables: &mut Tables) -> Result<()> {
-        self.open.push(std::array::from_fn(|at| row[2 + at].number().unwrap_or_default() as u32));
-        if row[1].number() != Some(self.open.len() as i64) {
-            return Ok(());
-        }
-        let copies = std::mem::take(&mut self.open);
-        match row[0].number().and_then(|kind| CloneKind::ALL.get(kind as usize)) {
-            Some(kind @ (CloneKind::Exact | CloneKind::Renamed)) => self.write_class(*kind, &copies, tables),
-            gapped => {
-                let indices = copies.into_iter().map(|copy| {
-                    let entry = self.functions.entry(copy);
-                    let index = entry.index();
-                    *entry.or_insert_with(|| (self.alike.new_set(), false).1) |= gapped.is_some();
-                    index
-                });
-                indices
-                    .collect::<Vec<_>>()
-                    .windows(2)
-                    .for_each(|pair| _ = self.alike.union(pair[0], pair[1]));
-                Ok(())
-            }
-        }
     }
 
     fn write_class(&mut self, kind: CloneKind, copies: &[Place], tables: &mut Tables) -> Result<()> {
@@ -273,11 +245,8 @@ fn union(ranges: &mut [[u32; 3]]) -> BTreeMap<u32, i64> {
 }
 
 impl Merger for Report {
-    fn add(&mut self, table: &'static Table, batch: &Batch, tables: &mut Tables) -> Result<()> {
+    fn add(&mut self, _: &'static Table, batch: &Batch, _: &mut Tables) -> Result<()> {
         batch.for_each_row(|row| {
-            if table.name != FILES.name {
-                return self.add_copy(row, tables);
-            }
             let [number, tokens, lines] = [1, 3, 4].map(|at| row[at].number().unwrap_or_default());
             let project = self.projects.entry(row[0].text().unwrap_or_default().into());
             self.files.insert(
@@ -294,22 +263,20 @@ impl Merger for Report {
         })
     }
 
-    fn finish(mut self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>> {
-        let mut functions: Vec<_> = (0..)
-            .zip(&self.functions)
-            .map(|(index, (place, gaps))| (*place, self.alike.find(index), *gaps))
-            .collect();
-        functions.sort_unstable();
-        let mut classes = IndexMap::<usize, (Vec<Place>, bool), RandomState>::default();
-        for (place, class, has_gaps) in functions {
-            let class = classes.entry(class).or_default();
-            class.0.push(place);
-            class.1 |= has_gaps;
+    fn add_note(&mut self, note: &Packed, tables: &mut Tables) -> Result<()> {
+        let Verified { classes, functions, pairs } = note.read()?;
+        for (ends, similarity, has_gaps) in pairs {
+            let [Some(a), Some(b)] = ends.map(|end| functions.get(end)) else {
+                return Err(Error::damaged("a pair lacks a function"));
+            };
+            self.families.add([a, b].map(|(place, sketch)| (*place, **sketch)), similarity, has_gaps);
         }
-        classes
-            .values()
-            .filter(|class| class.1)
-            .try_for_each(|(copies, _)| self.write_class(CloneKind::Gapped, copies, tables))?;
+        classes.iter().try_for_each(|(kind, copies)| self.write_class(*kind, copies, tables))
+    }
+
+    fn finish(mut self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>> {
+        let gapped = std::mem::take(&mut self.families).classes();
+        gapped.iter().try_for_each(|copies| self.write_class(CloneKind::Gapped, copies, tables))?;
         self.write_shares(tables)?;
         if let Some((path, mut file)) = self.pairs.take() {
             file.flush().map_err(Error::file(&path))?;

@@ -1,31 +1,33 @@
 //! Compares the real tokens of one partition's candidates.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteArray;
 
 use super::candidates::Candidates;
 use super::code::{Code, Vocabulary};
+use super::prints::{self, Sketch};
 use super::repeats::{self, Start};
+use super::report::Place;
 use super::{CloneKind, Options, Part, gapped};
 use crate::output::Sink;
-use crate::table::{Cell, Table, Type};
 use crate::task::Context;
 use crate::{Error, Result};
 
-/// The copies of a class are in a row, and each has their number. Two like functions are a class of the kind
-/// `gapped` here, or of none if they differ only in names; the collector joins such pairs.
-pub static COPIES: Table = Table {
-    name: "clone_copies",
-    columns: &[
-        ("kind", Type::Integer),
-        ("copies", Type::Integer),
-        ("file", Type::Integer),
-        ("first_token", Type::Integer),
-        ("end_token", Type::Integer),
-        ("start_line", Type::Integer),
-        ("end_line", Type::Integer),
-    ],
-    tally: "",
-};
+/// What one task has verified, for the collector.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Verified {
+    pub classes: Vec<(CloneKind, Vec<Place>)>,
+    /// Those that are like another.
+    pub functions: Vec<(Place, ByteArray<{ size_of::<Sketch>() }>)>,
+    /// Two indices of those, their similarity, and whether they differ in more than names.
+    pub pairs: Vec<([usize; 2], f32, bool)>,
+}
+
+fn place(copy: Start, units: usize) -> Place {
+    let [first, last] = [copy.unit, copy.unit + units - 1].map(|unit| copy.code.segment.units[unit]);
+    [copy.code.segment.file, first.place[0], last.place[1], first.lines[0] + 1, last.lines[1] + 1]
+}
 
 pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> {
     let (mut all, mut segments) = (Candidates::default(), Vec::new());
@@ -42,21 +44,7 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
     let mut vocabulary = Vocabulary::default();
     let codes: HashMap<_, Code> =
         segments.iter().map(|(id, segment)| (*id, vocabulary.read(segment))).collect();
-    let mut write = |kind: Option<CloneKind>, count: usize, copy: Start, units: usize| {
-        let (segment, kind) = (copy.code.segment, kind.map(|kind| kind as i64).into());
-        let [first, last] = [copy.unit, copy.unit + units - 1].map(|unit| segment.units[unit]);
-        let numbers = [
-            count as u32,
-            segment.file,
-            first.place[0],
-            last.place[1],
-            first.lines[0] + 1,
-            last.lines[1] + 1,
-        ];
-        let [count, file, first, end, start_line, end_line] =
-            numbers.map(|number| Cell::Number(number.into()));
-        sink.row(&COPIES, &[kind, count, file, first, end, start_line, end_line]);
-    };
+    let (mut verified, mut indices) = (Verified::default(), HashMap::default());
     all.starts.sort_unstable_by(|a, b| (&a.1, a.0).cmp(&(&b.1, b.0)));
     // The segments of a group that failed are lacking, and it is reported.
     for (kind, starts) in all.starts {
@@ -66,7 +54,7 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
             .collect();
         if starts.len() > 1 {
             repeats::classes(options, kind, starts, &mut |copies, units| {
-                copies.iter().for_each(|&copy| write(Some(kind), copies.len(), copy, units))
+                verified.classes.push((kind, copies.iter().map(|&copy| place(copy, units)).collect()))
             });
         }
     }
@@ -74,12 +62,18 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
     all.pairs.dedup();
     for pair in all.pairs {
         let [Some(a), Some(b)] = pair.map(|id| codes.get(&id)) else { continue };
-        if gapped::similarity(a, b) >= options.similarity {
-            let is_renamed = a.is_renaming(0..a.ids.len(), b, 0..b.ids.len(), 0);
-            [a, b].into_iter().for_each(|code| {
-                write((!is_renamed).then_some(CloneKind::Gapped), 2, Start { code, unit: 0 }, code.units())
+        let similarity = gapped::similarity(a, b);
+        if similarity >= options.similarity {
+            let ends = [(pair[0], a), (pair[1], b)].map(|(id, code)| {
+                *indices.entry(id).or_insert_with(|| {
+                    let sketch = ByteArray::new(prints::sketch(code, &vocabulary));
+                    verified.functions.push((place(Start { code, unit: 0 }, code.units()), sketch));
+                    verified.functions.len() - 1
+                })
             });
+            verified.pairs.push((ends, similarity, !a.is_renaming(0..a.ids.len(), b, 0..b.ids.len(), 0)));
         }
     }
+    sink.note(&verified);
     Ok(())
 }

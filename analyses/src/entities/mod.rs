@@ -20,32 +20,25 @@ use crate::lives::{EVENTS, Event, Head, Life, Story, Tracker};
 use crate::output::Sink;
 use crate::source::member::Sort;
 use crate::spec::Spec;
-use crate::table::{Cell, Table, Type};
+use crate::table::{Cell, Table, Type, joined};
 use crate::timeline::Timeline;
 use crate::{LanguageId, Result};
 
 static ENTITIES: Table = Table {
     name: "entities",
-    columns: &[
-        ("project", Type::Name),
-        ("commit", Type::Name),
-        ("author_email", Type::Name),
-        ("author_time", Type::Time),
-        ("path", Type::Name),
-        ("old_path", Type::Name),
-        ("member_id", Type::Text),
-        ("event", Type::Name),
-        ("member", Type::Text),
-        ("kind", Type::Name),
-        ("node_kind", Type::Name),
-        ("language", Type::Name),
-        ("is_test", Type::Boolean),
-        ("line", Type::Integer),
-        ("lines", Type::Integer),
-        ("complexity", Type::Integer),
-        ("nesting", Type::Integer),
-        ("parameters", Type::Integer),
-    ],
+    columns: &joined::<18>(
+        &[
+            ("project", Type::Name),
+            ("commit", Type::Name),
+            ("author_email", Type::Name),
+            ("author_time", Type::Time),
+            ("path", Type::Name),
+            ("old_path", Type::Name),
+            ("member_id", Type::Text),
+            ("event", Type::Name),
+        ],
+        crate::lives::MEMBER_COLUMNS,
+    ),
     tally: "event",
 };
 

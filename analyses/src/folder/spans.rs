@@ -18,6 +18,8 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Span {
     pub node: String,
+    /// From 1.
+    pub stage: u32,
     pub origin: Origin,
     /// Milliseconds since 1970, by that node's clock.
     pub start: u64,
@@ -46,21 +48,19 @@ impl Spans {
     }
 
     fn join(&self) -> (Vec<Span>, u64) {
-        let (mut all, mut gap) = (self.all.clone(), self.joined.1.max(2));
+        let (mut all, mut gap) = (self.all.clone(), (self.joined.1 / 2).max(1));
         all.sort();
-        loop {
+        while all.len() > MAX_SPANS && gap < u64::from(u32::MAX) {
+            gap *= 2;
             all.dedup_by(|next, last| {
-                let joins = (&next.node, &next.origin) == (&last.node, &last.origin)
+                let joins = (&next.node, next.stage, &next.origin) == (&last.node, last.stage, &last.origin)
                     && next.start <= last.end.saturating_add(gap);
                 joins
                     .then(|| (last.end, last.tasks) = (last.end.max(next.end), last.tasks + next.tasks))
                     .is_some()
             });
-            if all.len() <= MAX_SPANS || gap > u64::from(u32::MAX) {
-                return (all, gap);
-            }
-            gap *= 2;
         }
+        (all, gap)
     }
 }
 
@@ -72,7 +72,14 @@ mod tests {
     fn many_tasks_make_few_spans_and_a_long_gap_stays() {
         let mut spans = Spans::default();
         for start in (0..20_000).map(|task| 100 * task + task / 10_000 * 60_000) {
-            spans.add(Span { node: "a".into(), origin: Origin::Own, start, end: start + 10, tasks: 1 });
+            spans.add(Span {
+                node: "a".into(),
+                stage: 1,
+                origin: Origin::Own,
+                start,
+                end: start + 10,
+                tasks: 1,
+            });
         }
         assert_eq!(spans.few().iter().map(|span| span.tasks).collect::<Vec<_>>(), [10_000; 2]);
     }

@@ -9,6 +9,7 @@ use std::cmp::Ordering;
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
+use super::commits::{History, Walk};
 use super::objects::{ObjectId, Objects, Unreadable};
 use crate::bytes::{common_prefix, text};
 
@@ -47,6 +48,26 @@ impl FileChange {
 
     pub fn file_name(&self) -> &[u8] {
         &self.path[memchr::memrchr(b'/', &self.path).map_or(0, |slash| slash + 1)..]
+    }
+}
+
+impl History {
+    /// All of them, as if they had just been added. The rest is as for [`changed_files`].
+    pub fn files_of_tip(
+        &self,
+        objects: &Objects,
+        wanted: &dyn Fn(&[u8]) -> bool,
+        with_links: bool,
+        unreadable: &mut dyn FnMut(&[u8], Unreadable),
+    ) -> Vec<FileChange> {
+        let mut files = Vec::new();
+        self.steps(objects, Walk::Tip, |tip| {
+            files.extend(
+                tip.into_iter()
+                    .flat_map(|tip| changed_files(objects, tip.trees, wanted, with_links, unreadable)),
+            )
+        });
+        files
     }
 }
 

@@ -16,7 +16,7 @@ use window::Window;
 
 use crate::analysis::{Analysis, Merger};
 use crate::bytes::HASHER;
-use crate::git::{Commit, FileChange, History, ObjectId, Objects, Unreadable, Walk, changed_files};
+use crate::git::{Commit, FileChange, History, ObjectId, Objects, Unreadable, Walk};
 use crate::input::files::Globs;
 use crate::input::repository;
 use crate::layout::{Layout, Sources};
@@ -199,16 +199,8 @@ fn list_commits<M: Miner>(miner: &mut M, context: &Context, sink: &mut Sink) -> 
     if M::SEES_TIP {
         let globs = miner.filter().globs()?;
         // What cannot be read is reported with the commit that brought it.
-        history.steps(objects, Walk::Tip, |tip| {
-            let files = tip.map(|tip| {
-                changed_files(objects, tip.trees, &|name| miner.wants(name), M::SEES_LINKS, &mut |_, _| ())
-            });
-            files
-                .iter()
-                .flatten()
-                .filter(|file| globs.matches(&file.path))
-                .for_each(|file| miner.file_of_tip(file, sink));
-        });
+        let files = history.files_of_tip(objects, &|name| miner.wants(name), M::SEES_LINKS, &mut |_, _| ());
+        files.iter().filter(|file| globs.matches(&file.path)).for_each(|file| miner.file_of_tip(file, sink));
     }
     let mailmap = own_mailmap(objects, history.tip).unwrap_or_else(|cause| {
         sink.problem(Problem::from(cause).at(history.tip, MAILMAP.as_bytes()));

@@ -10,37 +10,44 @@ pub use tracker::{Life, Story, Tracker};
 use crate::git::FileChange;
 use crate::history::Seen;
 use crate::output::Sink;
-use crate::table::{Cell, Table, Type};
+use crate::table::{Cell, Table, Type, joined};
 
 /// Each file is followed by its members, and each of those by its own.
 pub static EVENTS: Table = Table {
     name: "life_events",
-    columns: &[
-        ("project", Type::Name),
-        ("number", Type::Integer),
-        ("commit", Type::Name),
-        ("author_email", Type::Name),
-        ("author_name", Type::Name),
-        ("author_time", Type::Time),
-        ("path", Type::Name),
-        ("depth", Type::Integer),
-        ("key", Type::Text),
-        ("old_key", Type::Text),
-        ("event", Type::Integer),
-        ("sketch", Type::Integer),
-        ("member", Type::Text),
-        ("kind", Type::Name),
-        ("node_kind", Type::Name),
-        ("language", Type::Name),
-        ("is_test", Type::Boolean),
-        ("line", Type::Integer),
-        ("lines", Type::Integer),
-        ("complexity", Type::Integer),
-        ("nesting", Type::Integer),
-        ("parameters", Type::Integer),
-    ],
+    columns: &joined::<22>(
+        &[
+            ("project", Type::Name),
+            ("number", Type::Integer),
+            ("commit", Type::Name),
+            ("author_email", Type::Name),
+            ("author_name", Type::Name),
+            ("author_time", Type::Time),
+            ("path", Type::Name),
+            ("depth", Type::Integer),
+            ("key", Type::Text),
+            ("old_key", Type::Text),
+            ("event", Type::Integer),
+            ("sketch", Type::Integer),
+        ],
+        MEMBER_COLUMNS,
+    ),
     tally: "",
 };
+
+/// What a member was like after an event.
+pub const MEMBER_COLUMNS: &[(&str, Type)] = &[
+    ("member", Type::Text),
+    ("kind", Type::Name),
+    ("node_kind", Type::Name),
+    ("language", Type::Name),
+    ("is_test", Type::Boolean),
+    ("line", Type::Integer),
+    ("lines", Type::Integer),
+    ("complexity", Type::Integer),
+    ("nesting", Type::Integer),
+    ("parameters", Type::Integer),
+];
 
 /// The places of some columns.
 pub mod column {

@@ -85,7 +85,8 @@ impl Calendar {
             Some(since.as_secs() * super::stamp::SECOND)
         };
         match year {
-            Some(year) => of_year(year),
+            // Some programs write the year 1 or 9999 for no time at all.
+            Some(year) => of_year(year).filter(|_| (1970..2200).contains(&year)),
             None => {
                 let latest = 1971 + (self.horizon / DAY / 365).clamp(0, 1_000) as i16;
                 (latest - 8..=latest).rev().filter_map(of_year).find(|midnight| *midnight <= self.horizon)

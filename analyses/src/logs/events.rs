@@ -12,12 +12,10 @@ use super::Note;
 use super::catalogue::Index;
 use super::format::{Entry, LEVEL, ROLES};
 use crate::analysis::Merger;
-use crate::bytes::{text, unpack};
+use crate::bytes::{Packed, text};
 use crate::folder::Tables;
 use crate::table::{Cell, Slice, Table, Type};
 use crate::{Error, Result};
-
-const MAX_NOTE_BYTES: usize = 1 << 30;
 
 const ROWS_AT_ONCE: usize = 8 << 10;
 
@@ -174,11 +172,11 @@ impl Writer {
 }
 
 impl Merger for Writer {
-    fn add_note(&mut self, note: &[u8], tables: &mut Tables) -> Result<()> {
+    fn add_note(&mut self, note: &Packed, tables: &mut Tables) -> Result<()> {
         let (file, lengths) = &mut self.waiting;
-        match unpack(note, MAX_NOTE_BYTES)? {
+        match note.read()? {
             Note::Remark(remark) => self.remarks.push(remark),
-            Note::Events(packed) => {
+            Note::Events(Packed(packed)) => {
                 lengths.push(packed.len());
                 file.write_all(&packed).map_err(Error::file(&self.path))?;
             }
@@ -188,7 +186,7 @@ impl Merger for Writer {
                 for length in lengths.drain(..) {
                     let mut packed = vec![0; length];
                     file.read_exact(&mut packed).map_err(Error::file(&self.path))?;
-                    unpack::<Events>(&packed, MAX_NOTE_BYTES)?.write(&index, tables)?;
+                    Packed(packed.into()).read::<Events>()?.write(&index, tables)?;
                 }
             }
         }

@@ -30,6 +30,8 @@ pub struct Entry<'a> {
     pub stamp: Option<Stamp>,
     pub fields: [&'a [u8]; MAX_FIELDS],
     pub message: &'a [u8],
+    /// It has only the time of the entry on the next line.
+    pub is_heading: bool,
 }
 
 /// What a parser keeps from line to line.
@@ -122,4 +124,37 @@ pub fn clean<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
         rest = buffer;
     }
     rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rest).trim_ascii_end()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::calendar::Calendar;
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_lines_give_times_that_can_be_printed_and_messages_from_those_lines(
+            lines in prop::collection::vec(
+                r#"(\[|<7>)?([0-9]{1,20}[-/.: T]|Mar |9999-12-31 |23:59:59|[]|,=\[{}"é\x00\x1b]|INFO |a){0,12}"#,
+                1..20,
+            )
+        ) {
+            let lines: Vec<_> = lines.iter().map(|line| clean(line.as_bytes(), &mut Vec::new()).to_vec()).collect();
+            let (format, mut stamps) = (Format::infer(&lines.iter().map(Vec::as_slice).collect::<Vec<_>>()), Vec::new());
+            for line in &lines {
+                let mut workspace = Workspace::default();
+                let Some(entry) = format.parse(line, &mut workspace) else { continue };
+                prop_assert!(!matches!(format, Format::Columns(_)) || line.ends_with(entry.message));
+                stamps.extend(entry.stamp);
+            }
+            let calendar = Calendar::infer(&stamps, 1 << 50, None);
+            for time in stamps.into_iter().filter_map(|stamp| calendar.time(stamp)) {
+                prop_assert!(jiff::Timestamp::from_microsecond(time).is_ok());
+            }
+        }
+    }
 }

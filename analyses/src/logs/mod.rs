@@ -74,8 +74,8 @@ enum Part {
 /// What tasks tell the collector.
 #[derive(Serialize, Deserialize)]
 enum Note {
-    /// Packed [`events::Events`].
-    Events(serde_bytes::ByteBuf),
+    /// Of [`events::Events`].
+    Events(crate::bytes::Packed),
     Catalogue(catalogue::Index),
     Remark(String),
 }

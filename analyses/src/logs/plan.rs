@@ -143,7 +143,9 @@ fn split(logs: &[(Log, Vec<File>)]) -> Result<Vec<Range<'_>>> {
     let mut ranges = Vec::new();
     for (log, files) in logs {
         let is_start = |line: &[u8]| {
-            log.format.parse(log.format.clean(line, &mut Vec::new()), &mut Default::default()).is_some()
+            log.format
+                .parse(log.format.clean(line, &mut Vec::new()), &mut Default::default())
+                .is_some_and(|entry| entry.stamp.is_some() || log.calendar.is_none())
         };
         let mut before = 0;
         for File { project, path, root, entry } in files {

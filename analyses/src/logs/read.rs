@@ -9,7 +9,7 @@ use super::plan::{Piece, Seed};
 use super::sample::Log;
 use super::steps::{Link, Sender, Stretch};
 use super::{CENTRE, Note, Part};
-use crate::bytes::{pack_dense, text};
+use crate::bytes::{Packed, text};
 use crate::input::lines::{self, MAX_LINE_BYTES};
 use crate::output::{Problem, Sink};
 use crate::task::Context;
@@ -65,7 +65,7 @@ pub fn run(context: &Context, sink: &mut Sink) -> Result<()> {
     let templates = templates.into_iter().zip(firsts).collect();
     sink.send(CENTRE, &Part::Mined(Mined { task, is_baseline: seed.is_baseline, pieces, templates }));
     reader.events.into_iter().for_each(|events| {
-        sink.note(&Note::Events(pack_dense(&events.finish(task, &identities, &indices)).into()))
+        sink.note(&Note::Events(Packed::dense(&events.finish(task, &identities, &indices))))
     });
     reader.links.finish((task, seed.is_baseline), stretches, (&identities, &indices), sink);
     Ok(())
@@ -76,7 +76,7 @@ impl Reader<'_> {
         let (linker, mut clock) =
             (Linker::new(&self.seed.keys, log, self.seed.is_baseline), log.calendar.map(Clock::new));
         let (mut cleaned, mut workspace, mut losses) = (Vec::new(), Default::default(), Losses::default());
-        let (mut time, mut has_begun) = (log.span[0], false);
+        let (mut time, mut has_begun, mut heading) = (log.span[0], false, None);
         let needs_times =
             self.events.is_some() || !self.seed.keys.is_empty() || self.seed.window != [i64::MIN, i64::MAX];
         lines::stream(content, |offset, raw| {
@@ -87,7 +87,10 @@ impl Reader<'_> {
                 return;
             };
             has_begun = true;
-            let own = clock.as_mut().filter(|_| needs_times).zip(entry.stamp);
+            if entry.is_heading {
+                return heading = entry.stamp;
+            }
+            let own = clock.as_mut().filter(|_| needs_times).zip(entry.stamp.or(heading));
             let own =
                 own.and_then(|(clock, stamp)| Some((clock.time(stamp)?, clock.calendar.is_sure_of(stamp))));
             time = own.map_or(if clock.is_some() { time } else { (before + offset) as i64 }, |own| own.0);

@@ -14,8 +14,9 @@ const END_BYTES: u64 = 64 << 10;
 const MIN_LINES: usize = 20;
 const MAX_END_BYTES: u64 = 16 << 20;
 
-/// So many lines decide the format.
+/// So many lines decide the format. They come in runs, since every other line may be of another kind.
 const FORMAT_LINES: usize = 400;
+const RUN_LINES: usize = 10;
 
 /// One file, or a rotated set.
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,8 +56,12 @@ impl Log {
         for file in files.iter().take(1).chain(files[1..].last()) {
             lines.extend(ends(file)?);
         }
-        let some: Vec<_> =
-            lines.iter().map(Vec::as_slice).step_by(lines.len().div_ceil(FORMAT_LINES).max(1)).collect();
+        let some: Vec<_> = lines
+            .chunks(RUN_LINES)
+            .step_by(lines.len().div_ceil(FORMAT_LINES).max(1))
+            .flatten()
+            .map(Vec::as_slice)
+            .collect();
         let given = options.header.as_ref().map(|header| header.parse().map_err(Error::Usage)).transpose()?;
         let (format, mut buffer) =
             (given.map_or_else(|| Format::infer(&some), Format::Pattern), Default::default());

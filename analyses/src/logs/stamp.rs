@@ -161,10 +161,10 @@ impl Scanner<'_> {
             }
             (..=9, _) => {
                 self.attempt(|it| it.date(first, digits).and_then(|date| it.with_clock(date))).or_else(|| {
-                    let fraction = self
-                        .mark(b".")
-                        .and(self.number().filter(|it| it.1 == 6 && self.0.starts_with(b"]")))?;
-                    Some(Stamp { date: Date::Uptime, micros: first * SECOND + fraction.0 })
+                    let fraction = self.mark(b".").and_then(|_| self.fraction())?;
+                    self.mark(b"s");
+                    self.0.starts_with(b"]").then_some(())?;
+                    Some(Stamp { date: Date::Uptime, micros: first * SECOND + fraction })
                 })
             }
             _ => None,

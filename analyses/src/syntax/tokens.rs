@@ -151,6 +151,7 @@ impl<'a> Tokens<'a> {
     /// Appends `span` on one line, spaced by rule and without comments.
     pub fn print(&self, span: Span, out: &mut Text) {
         let mut before = Spacing::Opens;
+        out.reserve(8 * span.len());
         for index in span {
             let token = self.get(index);
             if token.kind.is_indentation() {

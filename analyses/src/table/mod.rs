@@ -42,6 +42,18 @@ pub enum Type {
     Instant,
 }
 
+/// The `N` columns of two lists.
+pub const fn joined<const N: usize>(
+    first: &[(&'static str, Type)],
+    last: &[(&'static str, Type)],
+) -> [(&'static str, Type); N] {
+    let mut all = [("", Type::Text); N];
+    let (start, end) = all.split_at_mut(first.len());
+    start.copy_from_slice(first);
+    end.copy_from_slice(last);
+    all
+}
+
 pub static PROBLEMS: Table = Table {
     name: "problems",
     columns: &[

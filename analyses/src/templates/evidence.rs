@@ -29,7 +29,8 @@ fn values_needed(template: &Template, at: usize, has_variable: bool) -> usize {
     let others = constants(template) - 1;
     let is_assigned = lead.contains('=') && !lead.contains([',', ';']) && before.is_some();
     let is_quoted = lead.ends_with(['\'', '"', '`']) && after.starts_with(['\'', '"', '`']);
-    let is_remark = lead.ends_with('(') && after.starts_with(')') && before.is_some_and(|it| it.is_variable);
+    let is_remark = (lead.ends_with('(') && after.starts_with(')') || lead == ":")
+        && before.is_some_and(|it| it.is_variable);
     let is_named = follows(words::is_naming) && !lead.contains([',', ';', '.']);
     match () {
         () if after.starts_with(['=', '(']) => {

@@ -16,7 +16,7 @@ use gleaner_protocol::JobId;
 use super::analyses::Analysis;
 use super::collect::{Source, Target, formats, unless_interrupted};
 use super::progress::Meter;
-use super::submit::Prepared;
+use super::submit::{Prepared, in_thread};
 use super::text::{count, print};
 use crate::cluster::embedded::Embedded;
 use crate::cluster::policy::Role;
@@ -136,11 +136,8 @@ impl Run {
             .transpose()?;
         let meter = Meter::new();
         meter.announce("reading the inputs".into());
-        // Cloning may take hours, and this thread must stay free to notice a Ctrl-C.
-        let ((sender, prepared), own_home, cache) =
-            (tokio::sync::oneshot::channel(), home.clone(), !self.no_cache);
-        std::thread::spawn(move || _ = sender.send(Prepared::new(&own_home, spec, &order, cache)));
-        let job = prepared.await??;
+        let (own_home, cache) = (home.clone(), !self.no_cache);
+        let job = in_thread(move || Prepared::new(&own_home, spec, &order, cache)).await?;
 
         let Some(mut client) = client else {
             let role = if is_sample { Role::Rehearsal } else { Role::Local };

@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::Result;
+use futures::StreamExt;
 use gleaner_analyses::exec::{self, find_program};
 use gleaner_analyses::layout::{Layout, Share, Sources, Span};
 use gleaner_analyses::spec::Spec;
@@ -22,6 +24,7 @@ use crate::control::client::Client;
 use crate::control::{Request, Submission};
 use crate::home::Home;
 use crate::manifest::Bundle;
+use crate::settings::cores;
 
 /// A built-in task that fails is tried on so many nodes.
 const TRIES: u32 = 2;
@@ -32,7 +35,7 @@ const PATIENCE: u32 = 25;
 pub struct Prepared {
     spec: Spec,
     /// The common one is the last.
-    shares: Vec<Share>,
+    shares: Vec<Arc<Share>>,
     has_common: bool,
     tasks: Vec<Span>,
     cache: bool,
@@ -52,7 +55,14 @@ impl Prepared {
         let has_common = common.is_some();
         shares.extend(common.map(Share::Folder));
         let cache = cache && spec.options.tool().is_none_or(|tool| tool.reuse);
-        Ok(Self { spec, shares, has_common, tasks, cache, _scratch: scratch })
+        Ok(Self {
+            spec,
+            shares: shares.into_iter().map(Arc::new).collect(),
+            has_common,
+            tasks,
+            cache,
+            _scratch: scratch,
+        })
     }
 
     pub fn result_key(&self, format: Format) -> Option<[u8; 32]> {
@@ -90,9 +100,17 @@ impl Prepared {
                 .call::<()>(Request::Lend(self.shares.iter().map(|share| share.in_place().into()).collect()))
                 .await?;
         }
-        for (number, share) in (1..).zip(&self.shares).filter(|_| !in_place) {
-            meter.announce(format!("packing input {number} of {}", self.shares.len()));
-            upload(share, home.scratch()?.path(), client).await?;
+        // The next are packed on other cores while one is handed over.
+        let pack = |share: &Arc<Share>| {
+            let (share, scratch) = (share.clone(), home.scratch());
+            in_thread(move || Packed::new(&share, scratch?))
+        };
+        let packed = futures::stream::iter(self.shares.iter().filter(|_| !in_place)).map(pack);
+        let mut packed = packed.buffered(cores() as usize + 1).enumerate();
+        meter.announce("packing the input".into());
+        while let Some((at, share)) = packed.next().await {
+            meter.announce(format!("packing input {} of {}", at + 1, self.shares.len()));
+            share?.upload(client).await?;
         }
         let route = |span: &Span| Route {
             input: span.share,
@@ -150,14 +168,34 @@ fn needs(tool: &exec::Options) -> Needs {
     }
 }
 
-async fn upload(share: &Share, scratch: &Path, client: &mut Client) -> Result<()> {
-    let files = share.pack(scratch)?;
-    let bundle = Bundle::describe(&files)?;
-    if client.call(Request::Input(bundle.clone())).await? {
-        for chunk in bundle.chunks() {
-            client.send(&ByteBuf::from(chunk.read(File::open(&files[chunk.file].1)?)?)).await?;
-        }
-        client.receive::<()>().await?;
+/// Slow work goes here, since the command's own thread must stay free to notice a Ctrl-C, and then not wait for it.
+pub fn in_thread<T: Send + 'static, F: FnOnce() -> Result<T> + Send + 'static>(
+    work: F,
+) -> impl Future<Output = Result<T>> + use<T, F> {
+    let (sender, result) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || _ = sender.send(work()));
+    async { result.await? }
+}
+
+struct Packed {
+    files: Vec<(String, PathBuf)>,
+    bundle: Bundle,
+    _scratch: Scratch,
+}
+
+impl Packed {
+    fn new(share: &Share, scratch: Scratch) -> Result<Self> {
+        let files = share.pack(scratch.path())?;
+        Ok(Self { bundle: Bundle::describe(&files)?, files, _scratch: scratch })
     }
-    Ok(())
+
+    async fn upload(self, client: &mut Client) -> Result<()> {
+        if client.call(Request::Input(self.bundle.clone())).await? {
+            for chunk in self.bundle.chunks() {
+                client.send(&ByteBuf::from(chunk.read(File::open(&self.files[chunk.file].1)?)?)).await?;
+            }
+            client.receive::<()>().await?;
+        }
+        Ok(())
+    }
 }

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt};
 use gleaner_protocol::{Head, JobId, NodeId, PlanId, Shortfall, Topic, Transfer};
 use indicatif::HumanBytes;
+use tokio::time::timeout;
 
 use super::Node;
 use super::policy::Demands;
 use super::reader::{Arrival, Reader};
+use super::relay::{self, Arriving};
 use super::serve::{Answer, Query};
 use crate::manifest::{Bundle, Chunk, Manifest};
 use crate::outcome::View;
-use crate::store::inputs::{Draft, Input, WrongChunk};
+use crate::store::inputs::{Input, WrongChunk};
 
 /// Enough to keep a link busy while chunks are checked and written.
 const CHUNKS_AT_ONCE: usize = 4;
@@ -116,24 +118,55 @@ impl Fetch<'_> {
         }
         let (id, chunks) = (bundle.id(), bundle.chunks());
         let copy = async {
-            let draft = Arc::new(node.read(move |node, _| node.store.inputs.draft(&bundle)).await?);
-            let copies = futures::stream::iter(chunks).map(|chunk| self.chunk(&id, chunk, &draft));
+            let arriving =
+                node.relay.offer(&id, node.read(move |node, _| node.store.inputs.draft(&bundle)).await?);
+            let let_down = RefCell::default();
+            let copies =
+                futures::stream::iter(chunks).map(|chunk| self.chunk(&id, chunk, &arriving, &let_down));
             copies.buffer_unordered(CHUNKS_AT_ONCE).try_collect::<()>().await?;
-            anyhow::Ok(node.read(move |node, _| node.store.inputs.commit(&draft)).await?)
+            let whole = arriving.clone();
+            anyhow::Ok(node.read(move |node, _| node.store.inputs.commit(&whole.draft)).await?)
         };
         copy.await
             .inspect_err(|error| _ = (!error.is::<Shortfall>()).then(|| node.cannot_write(self.job, error)))
             .ok()
     }
 
-    async fn chunk(&self, bundle: &str, chunk: Chunk, draft: &Arc<Draft>) -> anyhow::Result<()> {
+    /// `let_down` has the nodes that failed to pass a chunk on.
+    async fn chunk(
+        &self,
+        bundle: &str,
+        chunk: Chunk,
+        arriving: &Arc<Arriving>,
+        let_down: &RefCell<Vec<NodeId>>,
+    ) -> anyhow::Result<()> {
+        let take = async |answer| {
+            let (Answer::Chunk(bytes), own) = (answer, arriving.clone()) else { return Ok(false) };
+            match self.node.read(move |_, _| own.draft.write(chunk, &bytes)).await {
+                Err(error) if error.is::<WrongChunk>() => return Ok(false),
+                written => written?,
+            }
+            arriving.written.send_modify(|written| _ = written.insert(chunk));
+            anyhow::Ok(true)
+        };
+        let ask = |node| self.node.query(node, Query::Chunk(bundle.into(), chunk));
         loop {
-            let (holder, draft) = (self.holder().ok_or(Shortfall::Unreachable)?, draft.clone());
-            if let Answer::Chunk(bytes) = self.node.query(holder, Query::Chunk(bundle.into(), chunk)).await {
-                match self.node.read(move |_, _| draft.write(chunk, &bytes)).await {
-                    Err(error) if error.is::<WrongChunk>() => {}
-                    written => return written,
+            let holder = self.holder().ok_or(Shortfall::Unreachable)?;
+            let is_taken = match self
+                .node
+                .query(holder, Query::RelayedChunk(bundle.into(), chunk, self.node.id))
+                .await
+            {
+                Answer::AskThere(other) if !let_down.borrow().contains(&other) => {
+                    let is_taken =
+                        take(timeout(relay::PATIENCE, ask(other)).await.unwrap_or_default()).await?;
+                    let_down.borrow_mut().extend((!is_taken).then_some(other));
+                    is_taken
                 }
+                answer => take(answer).await?,
+            };
+            if is_taken || take(ask(holder).await).await? {
+                return Ok(());
             }
             self.strike(holder);
         }

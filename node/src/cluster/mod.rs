@@ -11,6 +11,7 @@ mod fetch;
 pub mod pace;
 pub mod policy;
 pub mod reader;
+mod relay;
 pub mod room;
 mod scheduler;
 pub mod serve;
@@ -26,6 +27,7 @@ use anyhow::{Context as _, Result};
 use gleaner_protocol::{JobId, NodeId, Peer, Profile, Time};
 use pace::Pace;
 use policy::Policy;
+use relay::Relay;
 use room::Room;
 use scheduler::{Admit, Ask, Scheduler, Tell};
 use tokio::sync::{Semaphore, watch};
@@ -60,6 +62,7 @@ pub struct Parts {
     scheduler: Addr<Scheduler>,
     keeper: Addr<Keeper>,
     cache: Cache,
+    relay: Relay,
     room: Option<Room>,
     bandwidth: Option<Pace>,
     gate: watch::Sender<Gate>,
@@ -106,6 +109,7 @@ impl Node {
             policy,
             room,
             bandwidth: bandwidth.map(Pace::new),
+            relay: Relay::default(),
             gate: watch::Sender::default(),
             disk: Default::default(),
             is_out_of_room: false.into(),

@@ -17,6 +17,8 @@ pub enum Query {
     Plan(JobId, PlanId),
     /// Of the input or attachment with this id.
     Chunk(String, Chunk),
+    /// The same, from a node that would also take it from another and [pass it on](super::relay).
+    RelayedChunk(String, Chunk, NodeId),
     /// It is answered with some of the first that are there.
     Results {
         job: JobId,
@@ -34,6 +36,7 @@ pub enum Answer {
     Manifest(Arc<Manifest>),
     Plan(Arc<Plan>),
     Chunk(ByteBuf),
+    AskThere(NodeId),
     Results(Vec<(u32, Outcome)>),
 }
 
@@ -52,8 +55,29 @@ impl Node {
 
     /// For another node.
     pub async fn serve(&self, query: Query) -> Answer {
+        let arriving = match &query {
+            Query::RelayedChunk(bundle, chunk, asker)
+                if self.store.inputs.named(bundle).is_some_and(|it| it.bundle.has(*chunk)) =>
+            {
+                if let Some(before) = self.relay.swap_asker(bundle, *chunk, *asker) {
+                    return Answer::AskThere(before);
+                }
+                None
+            }
+            Query::Chunk(bundle, chunk) => self.relay.wait_for(bundle, *chunk).await.map(|it| (it, *chunk)),
+            _ => None,
+        };
         let _turn = self.answers.acquire().await;
-        self.paced(self.answer(query).await).await
+        let answer = match arriving {
+            Some((arriving, chunk)) => {
+                self.read(move |_, _| {
+                    arriving.draft.read(chunk).map_or(Answer::Nothing, |bytes| Answer::Chunk(bytes.into()))
+                })
+                .await
+            }
+            None => self.answer(query).await,
+        };
+        self.paced(answer).await
     }
 
     async fn paced(&self, answer: Answer) -> Answer {
@@ -71,7 +95,7 @@ impl Node {
         let answer = self.read(move |node, news| match query {
             Query::Manifest(job) => node.store.manifest(job).map(Answer::Manifest),
             Query::Plan(job, plan) => node.store.plan(job, plan).map(Answer::Plan),
-            Query::Chunk(bundle, chunk) => {
+            Query::Chunk(bundle, chunk) | Query::RelayedChunk(bundle, chunk, _) => {
                 node.store.chunk(&bundle, chunk, news).map(|bytes| Answer::Chunk(bytes.into()))
             }
             Query::Results { job, plan, tasks, view } => {

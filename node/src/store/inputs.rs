@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use super::file::{Writer, damaged};
-use crate::manifest::{Bundle, Chunk};
+use crate::manifest::{Bundle, CHUNK_BYTES, Chunk};
 
 /// It stays on the disk while anyone holds this.
 pub type Input = Arc<Held>;
@@ -126,6 +126,13 @@ impl Inputs {
 }
 
 impl Draft {
+    /// One that has been written.
+    pub fn read(&self, chunk: Chunk) -> Option<Vec<u8>> {
+        let size = self.bundle.files.get(chunk.file)?.size.checked_sub(chunk.offset())?;
+        let mut bytes = vec![0; size.min(CHUNK_BYTES) as usize];
+        self.files.get(chunk.file)?.read_exact_at(&mut bytes, chunk.offset()).ok().map(|()| bytes)
+    }
+
     pub fn write(&self, chunk: Chunk, bytes: &[u8]) -> Result<()> {
         ensure!(self.bundle.matches(chunk, bytes), WrongChunk);
         Ok(self.files[chunk.file].write_all_at(bytes, chunk.offset())?)

@@ -126,7 +126,7 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
                 KINDS[it.kind].into(),
                 it.count.into(),
                 it.tokens.into(),
-                code(it.copies[0].place()),
+                code(it.copies.first().map(Copy::place).unwrap_or_default()),
             ]
         });
         let caption =

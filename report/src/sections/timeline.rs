@@ -13,7 +13,7 @@ pub fn add(title: &str, spans: &[Span], page: &mut Page) -> Result<()> {
     let Some(zero) = spans.iter().map(|span| span.start).min() else { return Ok(()) };
     let (mut bars, mut counts) = (Vec::<Bar>::new(), [0; 3]);
     let mut losses = std::collections::BTreeMap::new();
-    for Span { node, start, end, tasks, origin } in spans {
+    for Span { node, stage, start, end, tasks, origin } in spans {
         let (kind, from) = match origin {
             Origin::Own => (0, String::new()),
             Origin::Stolen(victim) => (1, format!(" from {victim}")),
@@ -27,7 +27,7 @@ pub fn add(title: &str, spans: &[Span], page: &mut Page) -> Result<()> {
         bars.push(Bar {
             row: node.clone(),
             category: CATEGORIES[kind],
-            name: count(*tasks, "task") + &from,
+            name: format!("stage {stage}: {}{from}", count(*tasks, "task")),
             seconds,
         });
     }

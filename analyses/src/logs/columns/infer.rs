@@ -1,6 +1,6 @@
 //! Works out a header from some lines: where the timestamp is, and which fields after it nearly every line has.
 
-use super::{Column, Columns, Fields, Shape, TAG_WORDS, TIME_FIELDS, bare};
+use super::{Column, Columns, Fields, Shape, TAG_WORDS, TIME_FIELDS, after_heading, bare};
 use crate::logs::format::{COMPONENT, HOST, LEVEL, MAX_FIELDS, ROLES, THREAD, is_continuation};
 use crate::logs::stamp::{Date, Follower};
 
@@ -168,7 +168,12 @@ impl Columns {
             let grid = Grid::new(starts(b'|'), HEADER_FIELDS + TAG_WORDS);
             // With neither time nor level, what looks like a tag is more likely the message's first word.
             let length = if (0..3).any(|at| grid.all(at, is_level)) { grid.header_length(3) } else { 0 };
-            return Self { before: None, after: grid.columns(length, &mut taken), separator: b'|' };
+            return Self {
+                before: None,
+                after: grid.columns(length, &mut taken),
+                separator: b'|',
+                has_headings: false,
+            };
         };
         let parts = |separator: &u8| {
             let grid = Grid::new(after_time(before, *separator).map(|it| it.1), LEVEL_FIELDS);
@@ -181,6 +186,8 @@ impl Columns {
             before: Some(Grid::new(starts(separator), before).columns(before, &mut taken)),
             after,
             separator,
+            has_headings: lines.iter().filter(|line| after_heading(line).is_some()).count() as f32
+                > MOST * grid.0.len() as f32,
         }
     }
 }
@@ -206,6 +213,7 @@ mod tests {
             ("2024-03-17 14:05:09|INFO|cart|", "INFO|||cart"),
             ("2024-03-17 14:05:09,INFO,cart,", "INFO|||cart"),
             ("[ 1234.567890] ", "|||"),
+            ("[1.611s][info][gc] ", "info|gc||"),
             ("[WARN] ", "WARN|||"),
         ] {
             let messages = ["Opened the door", "7 items were added", "error: it is shut", "bye"];

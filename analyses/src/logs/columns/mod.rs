@@ -2,6 +2,8 @@
 
 mod infer;
 
+use std::num::NonZero;
+
 use serde::{Deserialize, Serialize};
 use wide::u8x16;
 
@@ -37,6 +39,8 @@ pub struct Columns {
     after: Vec<Column>,
     /// It parts fields, as space does.
     separator: u8,
+    /// Level and message are on a line of their own, as `java.util.logging` writes them.
+    has_headings: bool,
 }
 
 /// The rest of a line, from the start of a field.
@@ -71,37 +75,18 @@ impl<'a> Fields<'a> {
         field
     }
 
-    /// Words are so short that a call to `memchr` would cost more than the search.
-    #[inline]
-    fn word_length(&self) -> usize {
-        let (blocks, tail) = self.rest.as_chunks();
-        let whole =
-            blocks.iter().map(|block| u8x16::from_array(*block)).enumerate().find_map(|(at, block)| {
-                let gaps = block.min(u8x16::splat(b' ')).simd_eq(block)
-                    | block.simd_eq(u8x16::splat(self.separator));
-                Some(16 * at + std::num::NonZero::new(gaps.to_bitmask())?.trailing_zeros() as usize)
-            });
-        whole.unwrap_or_else(|| {
-            16 * blocks.len() + tail.iter().take_while(|&&byte| !self.is_gap(byte)).count()
-        })
-    }
-
     /// A word, or a bracket with all in it.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self) -> &'a [u8] {
-        let (rest, mut depth) = (self.rest, 0);
-        let is_close = |&at: &usize| {
-            depth += if rest[at] == b'[' { 1 } else { -1 };
-            depth == 0
+        let (rest, separator) = (self.rest, self.separator);
+        let is_gap = |block: u8x16| {
+            block.min(u8x16::splat(b' ')).simd_eq(block) | block.simd_eq(u8x16::splat(separator))
         };
-        let close =
-            rest.starts_with(b"[").then(|| memchr::memchr2_iter(b'[', b']', rest).find(is_close)).flatten();
-        self.pass(match close {
-            Some(close) => close + 1 + usize::from(rest.get(close + 1) == Some(&b':')),
-            None => self.word_length(),
-        })
+        let length = bracket(rest).map(|length| length + usize::from(rest.get(length) == Some(&b':')));
+        self.pass(length.or_else(|| find(rest, is_gap)).unwrap_or(rest.len()))
     }
 
+    #[inline]
     fn take_stamp(&mut self, stamps: &mut Follower) -> Option<Stamp> {
         let inside = self.rest.strip_prefix(b"[").map_or(self.rest, <[u8]>::trim_ascii_start);
         // Syslog's priority may be glued to it.
@@ -142,6 +127,39 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// The first byte that `marks`. Fields are so short that a call to `memchr` would cost more than the search.
+#[inline]
+fn find(text: &[u8], marks: impl Fn(u8x16) -> u8x16) -> Option<usize> {
+    let first = |block| {
+        NonZero::new(marks(u8x16::from_array(block)).to_bitmask()).map(|bits| bits.trailing_zeros() as usize)
+    };
+    let (blocks, tail) = text.as_chunks();
+    let in_tail =
+        || Some(16 * blocks.len() + first(std::array::from_fn(|at| tail.get(at).copied().unwrap_or(b'a')))?);
+    blocks.iter().enumerate().find_map(|(at, block)| Some(16 * at + first(*block)?)).or_else(in_tail)
+}
+
+/// The length of the bracket that `text` starts with, if it does and that ends.
+#[inline]
+fn bracket(text: &[u8]) -> Option<usize> {
+    let (mut at, mut depth) = (1, text.starts_with(b"[").then_some(1)?);
+    while depth > 0 {
+        at +=
+            find(&text[at..], |block| block.simd_eq(u8x16::splat(b'[')) | block.simd_eq(u8x16::splat(b']')))?
+                + 1;
+        depth += if text[at - 1] == b'[' { 1 } else { -1 };
+    }
+    Some(at)
+}
+
+fn after_heading(line: &[u8]) -> Option<Entry<'_>> {
+    let (level, message) = line.split_at(line.iter().take_while(|byte| byte.is_ascii_uppercase()).count());
+    let mut entry =
+        Entry { message: message.strip_prefix(b": ").filter(|_| level.len() > 3)?, ..Entry::default() };
+    entry.fields[LEVEL] = level;
+    Some(entry)
+}
+
 /// Without the marks around it.
 #[inline]
 fn bare(field: &[u8]) -> &[u8] {
@@ -164,7 +182,10 @@ impl Columns {
                 entry.fields[LEVEL] = &fields.rest[..1];
             }
             entry.stamp = fields.take_stamp(stamps);
-            if entry.stamp.is_none() && !is_continuation(line) {
+            if self.has_headings {
+                entry.is_heading = entry.stamp.is_some();
+                return if entry.is_heading { Some(entry) } else { after_heading(line) };
+            } else if entry.stamp.is_none() && !is_continuation(line) {
                 fields = start;
                 entry.stamp = (0..TIME_FIELDS)
                     .find_map(|_| fields.take_stamp(stamps).or_else(|| (fields.take(), None).1));

@@ -56,7 +56,9 @@ pub fn choose(options: &Options, logs: &[(Log, Vec<File>)], sink: &mut Sink) -> 
     }
     let (mut miner, mut sample) = (Miner::new(usize::MAX), Vec::new());
     for (log, line, buffer) in &mut lines {
-        let Some(entry) = logs[*log].0.format.parse(line, buffer) else { continue };
+        let Some(entry) = logs[*log].0.format.parse(line, buffer).filter(|it| !it.is_heading) else {
+            continue;
+        };
         let time = logs[*log].0.calendar.zip(entry.stamp).and_then(|(calendar, stamp)| calendar.time(stamp));
         sample.push(Sampled { log: *log, time, line, ticket: miner.add(entry.message), entry });
     }
@@ -102,10 +104,16 @@ fn labels(sample: &[Sampled], logs: &[&Log]) -> Vec<Label> {
             let word = id(&line[at..]);
             let letters = word.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
             if !has_digit(word) {
-                let is_name = letters > 0 && value_after_name(&line[at + word.len()..]).is_some();
+                // In a header, a word before a number is another field.
+                let rest = &line[at + word.len()..];
+                let may_name = rest.len() < entry.message.len() || !matches!(rest, [b' ' | b'[', ..]);
+                let is_name = letters > 0 && may_name && value_after_name(rest).is_some();
                 own.extend(is_name.then(|| Label::Name(text(word).into())));
             } else if word.len() >= 8 && is_hex(word) {
-                own.insert(Label::Length(word.len()));
+                own.extend(
+                    (!matches!(word, [_, _, _, _, b'-', _, _, b'-', ..]))
+                        .then_some(Label::Length(word.len())),
+                );
             } else if letters > 0 {
                 own.insert(Label::Prefix(
                     text(&word[..letters + usize::from(b"-_".contains(&word[letters]))]).into(),
