@@ -31,6 +31,7 @@ fn show_prints_the_same_rows_from_each_format_and_no_escape() {
         );
         machine.run("show out").ends(0, &["2023-11-14T22:13:20Z", "Tables: commits, file_changes"]);
     }
+    machine.run("show out/file_changes.jsonl").ends(0, &["file_changes: 3 of 3 rows"]);
     machine.run("show out nothing").ends(1, &["no table `nothing`", "file_changes"]);
     machine.run("show out -c \x1b[2J").ends(1, &["no column `\\u{1b}[2J`", "author_name"]);
     if can_use(&["script"], false) {

@@ -16,7 +16,7 @@ const CELL_LETTERS: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Show {
-    /// A result folder
+    /// A result folder, or the file of one of its tables
     out: PathBuf,
     /// One of its tables [default: the first]
     table: Option<String>,
@@ -38,7 +38,11 @@ fn find<'a>(what: &str, given: &str, known: &[&'a str]) -> Result<&'a str> {
 }
 
 impl Show {
-    pub fn run(self, home: &Home) -> Result<()> {
+    pub fn run(mut self, home: &Home) -> Result<()> {
+        if self.out.is_file() && self.table.is_none() {
+            self.table = self.out.file_stem().map(|name| name.to_string_lossy().into());
+            self.out = std::path::absolute(&self.out)?.with_file_name("");
+        }
         let results = Results::open(&self.out, home.clones())?;
         let tables: Vec<_> = results.manifest.rows.keys().map(String::as_str).collect();
         let first =

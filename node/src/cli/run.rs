@@ -134,7 +134,8 @@ impl Run {
             .clone()
             .map(|out| Target::claim(out, self.format.unwrap_or(Format::Parquet)))
             .transpose()?;
-        let meter = Meter::new();
+        let mut meter = Meter::new();
+        meter.stages = order.options.analysis().stages();
         meter.announce("reading the inputs".into());
         let (own_home, cache) = (home.clone(), !self.no_cache);
         let job = in_thread(move || Prepared::new(&own_home, spec, &order, cache)).await?;
