@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::catalogue::Catalogue;
 use super::durations::{DOUBLING, Durations};
-use super::steps::{self, Counted, Example, Step, keep_earliest};
+use super::steps::{self, Counted, Example, Step, Tally, keep_earliest};
 use super::{Note, Options, Part, compare, misplaced, quote};
 use crate::Result;
 use crate::output::{Problem, Sink};
@@ -19,7 +19,7 @@ const DOMINANT_SHARE: f64 = 0.8;
 
 /// The score says by how many standard deviations a step is rarer than this.
 const RARE_SHARE: f64 = 0.02;
-pub const STRONG_SCORE: f64 = 3.0;
+const STRONG_SCORE: f64 = 3.0;
 
 /// A sequence has stopped if the log goes on for twice as long as this share of the steps from there take.
 const PATIENCE: f64 = 0.999;
@@ -99,19 +99,17 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
     let mut parts = context.parts();
     // Without a catalogue, its task has failed and is reported.
     let Some(Part::Catalogue(catalogue)) = parts.next().transpose()? else { return Ok(()) };
-    let (mut steps, mut uncounted) = (HashMap::<Step, (u64, Vec<Example>)>::default(), 0);
+    let (mut steps, mut uncounted) = (Tally::default(), 0);
     for part in parts {
         let Part::Steps(more) = part? else { return Err(misplaced()) };
         for (step, count, examples) in more {
             let id = |identity| catalogue.index.ids.get(&identity).map_or(EDGE, |id| *id).into();
             let step = Step { after: id(step.after), next: id(step.next), ..step };
-            if steps.len() >= MAX_STEPS && !steps.contains_key(&step) {
+            if steps.has_room_for(&step, MAX_STEPS) {
+                steps.merge((step, count, examples));
+            } else {
                 uncounted += count;
-                continue;
             }
-            let own = steps.entry(step).or_default();
-            own.0 += count;
-            examples.into_iter().for_each(|example| keep_earliest(&mut own.1, example));
         }
     }
     if uncounted > 0 {
@@ -119,10 +117,8 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
             "there are too many kinds of step, so {uncounted} steps are not counted"
         )));
     }
-    let (of_baseline, of_input): (Vec<_>, Vec<_>) = steps
-        .into_iter()
-        .map(|(step, (count, examples))| (step, count, examples))
-        .partition(|it| it.0.is_baseline);
+    let (of_baseline, of_input): (Vec<_>, Vec<_>) =
+        steps.finish().into_iter().partition(|it| it.0.is_baseline);
     let (graph, baseline) = (graph(of_input), (!options.baseline.is_empty()).then(|| graph(of_baseline)));
     write_transitions(&graph, sink);
     write_anomalies(&anomalies(&graph, baseline.as_ref()), &catalogue, sink);

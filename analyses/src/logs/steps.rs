@@ -92,7 +92,7 @@ struct Record {
 }
 
 #[derive(Default)]
-struct Tally(HashMap<Step, (u64, Vec<Example>)>);
+pub struct Tally(HashMap<Step, (u64, Vec<Example>)>);
 
 impl Origin {
     fn stretch(&self, line: u32) -> Stretch {
@@ -133,7 +133,18 @@ impl Tally {
             .for_each(|pair| self.add(origins, pair.first(), pair.last()));
     }
 
-    fn finish(self) -> Vec<Counted> {
+    pub fn merge(&mut self, (step, count, examples): Counted) {
+        let own = self.0.entry(step).or_default();
+        own.0 += count;
+        examples.into_iter().for_each(|example| keep_earliest(&mut own.1, example));
+    }
+
+    /// Whether the step is of a known kind, or there are fewer than `most` kinds.
+    pub fn has_room_for(&self, step: &Step, most: usize) -> bool {
+        self.0.len() < most || self.0.contains_key(step)
+    }
+
+    pub fn finish(self) -> Vec<Counted> {
         let mut all: Vec<_> =
             self.0.into_iter().map(|(step, (count, examples))| (step, count, examples)).collect();
         all.sort_unstable_by_key(|it| it.0);
@@ -219,11 +230,7 @@ pub fn run(context: &Context, sink: &mut Sink) -> Result<()> {
             Record { key: link.key, time, origin, line, template: link.template, leaps }
         }));
         origins.push(origin);
-        for (step, count, examples) in counted {
-            let own = tally.0.entry(step).or_default();
-            own.0 += count;
-            examples.into_iter().for_each(|example| keep_earliest(&mut own.1, example));
-        }
+        counted.into_iter().for_each(|it| tally.merge(it));
     }
     records.sort_unstable_by_key(|record| record.key);
     for sequence in records.chunk_by_mut(|a, b| a.key == b.key) {
