@@ -1,10 +1,13 @@
-//! Temporary folders: one that does not outlive its process for long, and ways to empty any.
+//! Temporary folders and files, and ways to empty any folder.
 
+use std::fmt::Display;
 use std::fs::{self, File, Permissions};
-use std::io;
+use std::io::{self, BufWriter, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::{Error, Result};
 
@@ -13,7 +16,7 @@ const RANDOM_LETTERS: usize = 8;
 /// A folder is locked before anything is put in it, which takes far less than this.
 const LOCK_TIME: Duration = Duration::from_secs(600);
 
-/// It is deleted when it is dropped, or else when the next is made beside it.
+/// A folder that is deleted when it is dropped, or else when the next is made beside it.
 pub struct Scratch {
     folder: PathBuf,
     _lock: File,
@@ -54,6 +57,36 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         _ = remove(&self.folder);
     }
+}
+
+/// A new file that is written line by line, and whose errors name it.
+pub(crate) struct LineFile {
+    path: PathBuf,
+    file: BufWriter<File>,
+}
+
+impl LineFile {
+    pub fn create(path: PathBuf) -> Result<Self> {
+        Ok(Self { file: BufWriter::new(create(&path)?), path })
+    }
+
+    pub fn write(&mut self, line: impl Display) -> Result<()> {
+        writeln!(self.file, "{line}").map_err(Error::file(&self.path))
+    }
+
+    /// Gives the path at which all lines so far can be read.
+    pub fn flush(&mut self) -> Result<&Path> {
+        self.file.flush().map_err(Error::file(&self.path))?;
+        Ok(&self.path)
+    }
+}
+
+/// A file on no disk, to be read from its start.
+pub(crate) fn in_memory(content: &[u8]) -> io::Result<File> {
+    let mut file = File::from(memfd_create("gleaner", MemfdFlags::CLOEXEC)?);
+    file.write_all(content)?;
+    file.rewind()?;
+    Ok(file)
 }
 
 /// A new file, and the folders above it. It is open for reading too.

@@ -5,14 +5,11 @@
 mod count;
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::path::Path;
 
 use count::Syntax;
 use foldhash::HashMap;
-use rustix::fs::{MemfdFlags, memfd_create};
 use serde::{Deserialize, Serialize};
 use tokei::LanguageType;
 
@@ -59,7 +56,7 @@ static STEPS: Table = Table {
     tally: "",
 };
 
-/// Files, and lines of code, comment and nothing.
+/// Files, and the lines that are code, comment and blank.
 type Size = [i64; 4];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -120,8 +117,7 @@ fn language_of_script(text: &[u8]) -> std::io::Result<Option<LanguageType>> {
     let Some(line) = text.split(|&byte| byte == b'\n').next().filter(|line| line.starts_with(b"#!")) else {
         return Ok(None);
     };
-    let mut file = File::from(memfd_create("script", MemfdFlags::CLOEXEC)?);
-    file.write_all(line)?;
+    let file = crate::scratch::in_memory(line)?;
     Ok(LanguageType::from_shebang(format!("/proc/self/fd/{}", file.as_raw_fd())))
 }
 

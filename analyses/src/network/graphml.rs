@@ -1,13 +1,12 @@
 //! The network as GraphML. All projects are one graph, as Gephi and networkx read only one.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{Developer, Developers, Graph};
+use crate::Result;
 use crate::folder::Tables;
+use crate::scratch::LineFile;
 use crate::xml::escaped;
-use crate::{Error, Result};
 
 pub const FILE: &str = "network.graphml";
 
@@ -23,29 +22,25 @@ const NODE_KEYS: [(&str, &str); 8] = [
 ];
 
 pub struct Writer {
-    path: PathBuf,
-    file: BufWriter<File>,
+    file: LineFile,
+    /// Of the projects so far.
     nodes: usize,
 }
 
 impl Writer {
     pub fn create(scratch: &Path) -> Result<Self> {
-        let path = scratch.join(FILE);
-        let mut writer = Self { file: BufWriter::new(crate::scratch::create(&path)?), path, nodes: 0 };
-        writer.line(r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-        writer.line(r#"<graphml xmlns="http://graphml.graphdrawing.org/xmlns">"#)?;
+        let mut file = LineFile::create(scratch.join(FILE))?;
+        file.write(r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+        file.write(r#"<graphml xmlns="http://graphml.graphdrawing.org/xmlns">"#)?;
         for (owner, (name, kind)) in
             NODE_KEYS.map(|key| ("node", key)).into_iter().chain([("edge", ("weight", "long"))])
         {
-            writer.line(&format!(
+            file.write(format_args!(
                 r#"<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>"#
             ))?;
         }
-        writer.line(r#"<graph edgedefault="undirected">"#).map(|()| writer)
-    }
-
-    fn line(&mut self, text: &str) -> Result<()> {
-        writeln!(self.file, "{text}").map_err(Error::file(&self.path))
+        file.write(r#"<graph edgedefault="undirected">"#)?;
+        Ok(Self { file, nodes: 0 })
     }
 
     pub fn add(&mut self, project: &str, developers: &Developers, graph: &Graph) -> Result<()> {
@@ -64,11 +59,11 @@ impl Writer {
                 format!(r#"<data key="{key}">{}</data>"#, escaped(&value.to_string()))
             };
             let data: String = NODE_KEYS.into_iter().zip(values).map(data).collect();
-            self.line(&format!(r#"<node id="n{}">{data}</node>"#, self.nodes + index))?;
+            self.file.write(format_args!(r#"<node id="n{}">{data}</node>"#, self.nodes + index))?;
         }
         for (a, b, weight) in &graph.links {
             let [a, b] = [a, b].map(|index| self.nodes + index);
-            self.line(&format!(
+            self.file.write(format_args!(
                 r#"<edge source="n{a}" target="n{b}"><data key="weight">{weight}</data></edge>"#
             ))?;
         }
@@ -77,8 +72,7 @@ impl Writer {
     }
 
     pub fn finish(&mut self, tables: &mut Tables) -> Result<()> {
-        self.line("</graph>\n</graphml>")?;
-        self.file.flush().map_err(Error::file(&self.path))?;
-        tables.adopt(&self.path, FILE)
+        self.file.write("</graph>\n</graphml>")?;
+        tables.adopt(self.file.flush()?, FILE)
     }
 }
