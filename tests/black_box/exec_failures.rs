@@ -38,6 +38,17 @@ fn failures_are_grouped_and_can_be_reproduced_and_run_again() {
 }
 
 #[test]
+fn a_reducer_s_failure_is_reproduced_with_as_many_reducers() {
+    let lab = lab();
+    lab.numbers("list", 40);
+    let (machine, words) = (lab.machine("alone"), ["  2 x reducer: exit code 1"]);
+    let ran = machine.run(&format!("{RUN} --reduce false --reducers 2 -o out -- cat")).ends(3, &words);
+    assert!(!lab.path("out/failed-items.txt").exists());
+    let reproduction = ran.stdout.lines().find_map(|line| line.trim().strip_prefix("gleaner ")).unwrap();
+    machine.run(reproduction).ends(3, &words);
+}
+
+#[test]
 fn each_limit_ends_the_whole_tree_and_costs_only_its_item() {
     let lab = lab();
     lab.write("list", "linger\nhang\ngrow\nflood\nfill\nparricide\nlullaby\nfine\n");

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -31,10 +31,12 @@ pub struct Checkout {
 
 #[derive(PartialEq)]
 struct Written {
+    /// Its id and mode in git.
     content: (Oid, i32),
     state: [i64; 6],
 }
 
+/// What changes when a file is written to, replaced or given another mode.
 fn state(file: &Metadata) -> [i64; 6] {
     [file.ino() as i64, file.size() as i64, file.mode().into(), file.mtime(), file.ctime(), file.ctime_nsec()]
 }
@@ -131,5 +133,5 @@ fn write(path: &Path, content: &[u8], mode: i32) -> std::io::Result<Metadata> {
     let mut file = File::options().write(true).create_new(true).mode(permissions).open(path)?;
     file.write_all(content)?;
     file.set_modified(SystemTime::UNIX_EPOCH + FILE_TIME)?;
-    fs::File::metadata(&file)
+    file.metadata()
 }

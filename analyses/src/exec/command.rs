@@ -9,7 +9,7 @@ use super::Each::{self, *};
 use super::Options;
 use crate::{Error, Result};
 
-/// Each placeholder, and the units that have it. Those with none are also the reducer's.
+/// Each placeholder, and the units that have it. One that lists none is for every unit, and for the reducer.
 const PLACEHOLDERS: [(&str, &[Each]); 11] = [
     ("{}", &Each::ALL),
     ("{item}", &Each::ALL),
@@ -32,10 +32,8 @@ pub fn check(command: &[String], each: Option<Each>, options: &Options) -> Resul
     };
     let is_foreign = |units: &[Each]| !units.is_empty() && each.is_none_or(|each| !units.contains(&each));
     // Programs for awk or jq are full of braces, and a reducer has no item that `{}` could mean.
-    let placeholders = PLACEHOLDERS.iter().skip(usize::from(each.is_none()));
-    if let Some((name, _)) =
-        placeholders.into_iter().find(|(name, units)| is_foreign(units) && uses(command, name))
-    {
+    let mut placeholders = PLACEHOLDERS.iter().skip(usize::from(each.is_none()));
+    if let Some((name, _)) = placeholders.find(|(name, units)| is_foreign(units) && uses(command, name)) {
         let place = each.map_or("in a reducer".into(), |each| format!("with --each {}", each.name()));
         return fail(format!("{name} has no meaning {place}. To pass it as text, write {{{name}}}"));
     }

@@ -1,20 +1,21 @@
 //! `--table`: a tool's JSON Lines become a table, whose columns are known only when all have been seen.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
 
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
 use super::items::Item;
-use super::reduce::for_each_line;
 use super::tool::Ran;
 use crate::folder::Tables;
 use crate::output::Sink;
+use crate::scratch::LineFile;
 use crate::table::{Batch, Cell, Table, Type};
 use crate::{Error, Result};
 
+/// The columns that come before the tool's own.
 const ADDED: [(&str, Type); 3] = [("project", Type::Name), ("commit", Type::Name), ("item", Type::Name)];
 
 /// Keys past so many go together into one column of JSON.
@@ -33,21 +34,19 @@ fn without_bom(line: &[u8]) -> &[u8] {
 
 /// Output that is not all JSON objects fails the item, and gives no row.
 pub fn take(ran: &mut Ran, item: &Item, sink: &mut Sink) -> Result<()> {
-    let mut fault = None;
-    for_each_line(ran, |line| {
-        if fault.is_none() && !without_bom(line).is_empty() {
-            fault = serde_json::from_slice::<Object>(without_bom(line)).err();
-        }
-        Ok(())
+    let mut is_json = true;
+    ran.stdout.for_each_line(|line| {
+        let line = without_bom(line);
+        is_json = is_json && (line.is_empty() || serde_json::from_slice::<Object>(line).is_ok());
     })?;
-    if fault.is_some() {
+    if !is_json {
         ran.failure = Some("its output is not one JSON object a line".into());
         return Ok(());
     }
     let (commit, project) =
         (item.commit().map(|id| id.to_string()), Some(&*item.project).filter(|it| !it.is_empty()));
     ran.stdout.is_used = true;
-    for_each_line(ran, |line| {
+    ran.stdout.for_each_line(|line| {
         if let line @ [_, ..] = without_bom(line) {
             let line = String::from_utf8_lossy(line);
             sink.row(
@@ -55,7 +54,6 @@ pub fn take(ran: &mut Ran, item: &Item, sink: &mut Sink) -> Result<()> {
                 &[project.into(), commit.as_deref().into(), Cell::Text(&item.name), Cell::Text(&line)],
             );
         }
-        Ok(())
     })
 }
 
@@ -94,21 +92,20 @@ impl Kind {
 }
 
 /// Keeps the lines on the disk until their columns are known.
-pub struct Spool {
+pub struct JsonTable {
     name: String,
-    path: PathBuf,
-    file: BufWriter<File>,
+    lines: LineFile,
     columns: IndexMap<String, Kind>,
     has_rest: bool,
 }
 
+/// A line on the disk: the project, the commit, the item, and the tool's object.
 type Spooled<'a> = (Option<String>, Option<String>, Option<String>, &'a RawValue);
 
-impl Spool {
+impl JsonTable {
     pub fn new(name: &str, scratch: &Path) -> Result<Self> {
-        let path = scratch.join("lines");
-        let file = BufWriter::new(crate::scratch::create(&path)?);
-        Ok(Self { name: name.into(), path, file, columns: IndexMap::new(), has_rest: false })
+        let lines = LineFile::create(scratch.join("lines"))?;
+        Ok(Self { name: name.into(), lines, columns: IndexMap::new(), has_rest: false })
     }
 
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
@@ -123,17 +120,16 @@ impl Spool {
                 }
             }
             let [project, commit, item] = [0, 1, 2].map(|at| serde_json::json!(row[at].text()));
-            writeln!(self.file, "[{project},{commit},{item},{line}]").map_err(Error::file(&self.path))
+            self.lines.write(format_args!("[{project},{commit},{item},{line}]"))
         })
     }
 
     pub fn finish(mut self, tables: &mut Tables) -> Result<()> {
         let table = self.table();
         tables.open(table)?;
-        let file =
-            self.file.flush().and_then(|()| self.file.get_ref().rewind()).map(|()| self.file.get_ref());
-        for line in BufReader::new(file.map_err(Error::file(&self.path))?).split(b'\n') {
-            let line = line.map_err(Error::file(&self.path))?;
+        let path = self.lines.flush()?;
+        for line in BufReader::new(File::open(path).map_err(Error::file(path))?).split(b'\n') {
+            let line = line.map_err(Error::file(path))?;
             let (project, commit, item, object): Spooled =
                 serde_json::from_slice(&line).map_err(Error::damaged)?;
             let mut object: Object = serde_json::from_str(object.get()).map_err(Error::damaged)?;

@@ -1,12 +1,13 @@
 //! The `exec` analysis: any program, run once for each item.
 //!
-//! The submitter lists the [`items`], and each is a task. A worker sets the [`stage`] for it, runs the
-//! [`tool`], and makes [`rows`] of what came out. With a reducer there is a second stage, [`reduce`].
-//! The collector writes the [`report`].
+//! The submitter lists the [`items`], and each is a task. A worker prepares its [`workplace`] for it, runs
+//! the [`tool`], and makes [`rows`] of what came out. With a reducer there is a second stage, [`reduce`].
+//! The collector writes the [`report`], which groups the [`failures`] and says how to [`reproduce`] them.
 
 mod checkout;
 mod command;
 mod commits;
+mod failures;
 mod items;
 mod json;
 mod options;
@@ -14,15 +15,17 @@ mod plan;
 mod records;
 mod reduce;
 mod report;
+mod reproduce;
 mod rows;
-mod stage;
 mod tool;
+mod workplace;
 
 use std::path::Path;
 
 pub use command::find_program;
 pub use options::{Commits, Each, Options};
 pub use report::FAILED_ITEMS;
+use workplace::Prepared;
 
 use crate::Result;
 use crate::analysis::{Analysis, Merger};
@@ -36,12 +39,12 @@ use crate::task::{Context, Site, Task};
 pub struct Exec {
     options: Options,
     catalogue: items::Catalogue,
-    stage: stage::Stage,
+    workplace: workplace::Workplace,
 }
 
 impl Exec {
     pub fn new(options: Options) -> Self {
-        Self { options, catalogue: Default::default(), stage: Default::default() }
+        Self { options, catalogue: Default::default(), workplace: Default::default() }
     }
 }
 
@@ -62,11 +65,12 @@ impl Analysis for Exec {
     fn run(&mut self, context: &Context, sink: &mut Sink) -> Result<()> {
         let options = &self.options;
         if let Some(reducer) = options.reduce.as_ref().filter(|_| context.task.stage > 0) {
-            return reduce::run(options, reducer, &mut self.stage, context, sink);
+            return reduce::run(options, reducer, &mut self.workplace, context, sink);
         }
         let item = self.catalogue.item(context.site)?;
-        let scene = self.stage.set(options, &options.command, Some(item), context)?;
-        let mut ran = tool::run(scene.command, options, scene.out.as_deref(), context)?;
+        let Prepared { command, out } =
+            self.workplace.prepare(options, &options.command, Some(item), context)?;
+        let mut ran = tool::run(command, options, out.as_deref(), context)?;
         if ran.failure.is_none() {
             if options.reduce.is_some() {
                 reduce::send(&mut ran, options.reducers, sink)?;
@@ -75,9 +79,9 @@ impl Analysis for Exec {
             }
         }
         let has_failed = ran.failure.is_some();
-        rows::write(&rows::RUNS, item, ran, scene.out.as_deref(), context.site, sink)?;
+        rows::write(&rows::RUNS, item, ran, out.as_deref(), context.site, sink)?;
         // It may have failed for filling the disk, and then no next run comes to clear up.
-        if has_failed { stage::Stage::clear(scene.out.as_deref(), context.site) } else { Ok(()) }
+        if has_failed { workplace::clear_up(out.as_deref(), context.site) } else { Ok(()) }
     }
 
     fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::hash::BuildHasher;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -96,7 +96,7 @@ fn add_lines(input: &Input, items: &mut Vec<Item>) -> Result<()> {
 fn add_files(
     options: &Options,
     input: &Input,
-    (root, entries): (std::path::PathBuf, Vec<Entry>),
+    (root, entries): (PathBuf, Vec<Entry>),
     shares: &mut Vec<Share>,
     items: &mut Vec<Item>,
 ) -> Result<()> {
@@ -143,6 +143,7 @@ fn pairs(groups: &[Item]) -> Result<Vec<Item>> {
     Ok((0..count).flat_map(|first| (first..count).map(move |second| (first, second))).map(pair).collect())
 }
 
+/// Numbers the items that share a name, and keeps those that `--only`, `--only-failed` and `--sample` ask for.
 fn choose(options: &Options, items: &mut Vec<Item>) -> Result<()> {
     let mut seen = HashMap::<u64, u32>::default();
     for item in items.iter_mut() {
@@ -150,12 +151,16 @@ fn choose(options: &Options, items: &mut Vec<Item>) -> Result<()> {
         let count = seen.entry(crate::bytes::HASHER.hash_one((&item.project, &item.name))).or_default();
         item.repeat = std::mem::replace(count, *count + 1);
     }
-    if let Some(absent) = options.only.iter().find(|name| !items.iter().any(|item| *item.name == **name)) {
-        return Err(Error::Input(format!(
-            "there is no item {absent:?}. --only takes what the column `item` shows"
-        )));
+    if !options.only.is_empty() {
+        let wanted: HashSet<_> = options.only.iter().map(String::as_str).collect();
+        items.retain(|item| wanted.contains(&*item.name));
+        let found: HashSet<_> = items.iter().map(|item| &*item.name).collect();
+        if let Some(absent) = options.only.iter().find(|name| !found.contains(name.as_str())) {
+            return Err(Error::Input(format!(
+                "there is no item {absent:?}. --only takes what the column `item` shows"
+            )));
+        }
     }
-    items.retain(|item| options.only.is_empty() || options.only.iter().any(|name| *item.name == **name));
     if let Some(earlier) = &options.only_failed {
         let mut failed = failed_items(earlier)?;
         items.retain(|item| failed.remove(&item.slug()));
@@ -189,7 +194,7 @@ fn failed_items(earlier: &Path) -> Result<HashSet<String>> {
 }
 
 /// Packs what `--with` names into `data`. Links are followed, since a tool is often installed by them.
-fn ship(paths: &[std::path::PathBuf], data: &Path) -> Result<Group> {
+fn ship(paths: &[PathBuf], data: &Path) -> Result<Group> {
     let (mut all, mut file) = (Group::default(), crate::scratch::create(data)?);
     for (index, path) in paths.iter().enumerate() {
         let (Some(root), Some(name)) = (path.parent(), path.file_name()) else {

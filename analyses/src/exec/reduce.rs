@@ -5,14 +5,14 @@
 
 use std::fs::File;
 use std::hash::BuildHasher;
-use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
+use std::io::{BufWriter, Write};
 use std::process::Command;
 
 use serde_bytes::ByteBuf;
 
 use super::items::Item;
-use super::stage::Stage;
 use super::tool::{self, Ran};
+use super::workplace::Workplace;
 use super::{Options, rows};
 use crate::bytes::HASHER;
 use crate::output::{Address, Sink};
@@ -26,19 +26,7 @@ const PART_BYTES: usize = 256 << 10;
 pub static REDUCED: Table =
     Table { name: "reduced", columns: &[("key", Type::Text), ("value", Type::Text)], tally: "" };
 
-/// Calls `take` for each line of the tool's output that is not empty, without its end.
-pub fn for_each_line(ran: &mut Ran, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-    ran.stdout.content.rewind().map_err(Error::damaged)?;
-    for line in BufReader::new(&mut ran.stdout.content).split(b'\n') {
-        let line = line.map_err(Error::damaged)?;
-        Some(line.strip_suffix(b"\r").unwrap_or(&line))
-            .filter(|line| !line.is_empty())
-            .map(&mut take)
-            .transpose()?;
-    }
-    Ok(())
-}
-
+/// The key, and the value if there is a tab.
 fn split(line: &[u8]) -> (&[u8], Option<&[u8]>) {
     memchr::memchr(b'\t', line).map_or((line, None), |tab| (&line[..tab], Some(&line[tab + 1..])))
 }
@@ -46,14 +34,13 @@ fn split(line: &[u8]) -> (&[u8], Option<&[u8]>) {
 /// Sends a mapper's lines to the reducers.
 pub fn send(ran: &mut Ran, reducers: u32, sink: &mut Sink) -> Result<()> {
     let mut parts = vec![ByteBuf::new(); reducers as usize];
-    for_each_line(ran, |line| {
+    ran.stdout.for_each_line(|line| {
         let number = (HASHER.hash_one(split(line).0) % u64::from(reducers)) as u32;
         let part = &mut parts[number as usize];
         part.extend(line.iter().chain(b"\n"));
         if part.len() >= PART_BYTES {
             sink.send(number, &std::mem::take(part));
         }
-        Ok(())
     })?;
     // Empty ones go too. A plan is then a range of sources for each reducer, not a list.
     (0..).zip(&parts).for_each(|(number, part)| sink.send(number, part));
@@ -65,7 +52,7 @@ pub fn send(ran: &mut Ran, reducers: u32, sink: &mut Sink) -> Result<()> {
 pub fn run(
     options: &Options,
     reducer: &[String],
-    stage: &mut Stage,
+    workplace: &mut Workplace,
     context: &Context,
     sink: &mut Sink,
 ) -> Result<()> {
@@ -93,14 +80,14 @@ pub fn run(
     let mut ran = tool::run(sort, &plain, None, context)?;
     let mut out = None;
     if ran.failure.is_none() {
-        let mut scene = stage.set(options, reducer, None, context)?;
-        scene.command.stdin(File::open(&path).map_err(Error::file(&path))?);
-        out = scene.out;
-        ran = tool::run(scene.command, options, out.as_deref(), context)?;
+        let mut prepared = workplace.prepare(options, reducer, None, context)?;
+        prepared.command.stdin(File::open(&path).map_err(Error::file(&path))?);
+        out = prepared.out;
+        ran = tool::run(prepared.command, options, out.as_deref(), context)?;
     }
     if ran.failure.is_none() {
         let mut is_exact = true;
-        for_each_line(&mut ran, |line| {
+        ran.stdout.for_each_line(|line| {
             is_exact &= str::from_utf8(line).is_ok();
             let (key, value) = split(line);
             sink.row(
@@ -110,7 +97,6 @@ pub fn run(
                     value.map(String::from_utf8_lossy).as_deref().into(),
                 ],
             );
-            Ok(())
         })?;
         ran.stdout.is_used = is_exact;
     }

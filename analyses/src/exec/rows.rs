@@ -72,7 +72,9 @@ pub fn write(
                     "{{out}}/{} is a link, a device or .git",
                     path.display()
                 ))));
-                kind.is_dir().then(|| walk.skip_current_dir());
+                if kind.is_dir() {
+                    walk.skip_current_dir();
+                }
             } else if sink.file_count() - files_before == MAX_FILES {
                 ran.failure = Some(format!("passed the limit of {MAX_FILES} files"));
                 break;

@@ -3,7 +3,7 @@
 //! The worker must be a child subreaper, so that no descendant can slip away from it.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
@@ -41,6 +41,22 @@ pub struct Stream {
     pub is_used: bool,
 }
 
+impl Stream {
+    /// Calls `take` for each line that is not empty, without its end.
+    pub fn for_each_line(&mut self, mut take: impl FnMut(&[u8])) -> Result<()> {
+        self.content.rewind().map_err(Error::damaged)?;
+        for line in BufReader::new(&mut self.content).split(b'\n') {
+            let line = line.map_err(Error::damaged)?;
+            let line = line.strip_suffix(b"\r").unwrap_or(&line);
+            if !line.is_empty() {
+                take(line);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What came of one run.
 pub struct Ran {
     pub exit_code: Option<i32>,
     pub failure: Option<String>,
@@ -157,7 +173,9 @@ fn watch(
             return Ok(Some(format!("passed its time limit of {} s", options.timeout_seconds)));
         }
         let is_due = ran.time > measured + MEASURE_INTERVAL;
-        measured = if is_due { ran.time } else { measured };
+        if is_due {
+            measured = ran.time;
+        }
         if let Some(excess) = excess(ran, options, out.filter(|_| is_due)) {
             return Ok(Some(excess));
         }
@@ -165,6 +183,7 @@ fn watch(
     Ok(None)
 }
 
+/// Names the limit on output that the run has passed, if any.
 fn excess(ran: &Ran, options: &Options, out: Option<&Path>) -> Option<String> {
     let files = out.into_iter().flat_map(WalkDir::new).flatten().filter(|found| found.file_type().is_file());
     let size = ran.stdout.size

@@ -5,7 +5,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{Seek, Write};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use super::items::{self, Item, Subject};
 use super::{Each, Options};
 use crate::git::{FileChange, History, ObjectId};
 use crate::group::{self, Entry, inside};
-use crate::scratch::{clear, create};
+use crate::scratch::{clear, create, in_memory};
 use crate::task::{Context, Site};
 use crate::{Error, Result};
 
@@ -27,34 +27,35 @@ const WORK: &str = "work";
 const HOME: &str = "home";
 
 #[derive(Default)]
-pub struct Stage {
+pub struct Workplace {
     has_unpacked: bool,
     checkout: Checkout,
     /// The programs that were looked for.
     programs: HashMap<OsString, PathBuf>,
 }
 
-pub struct Scene {
+pub struct Prepared {
     pub command: Command,
     /// The folder for `{out}`, if that is used.
     pub out: Option<PathBuf>,
 }
 
+/// Placeholders, each with what it stands for.
 type Values = Vec<(&'static str, OsString)>;
 
-impl Stage {
+impl Workplace {
     /// A reducer has no item.
-    pub fn set(
+    pub fn prepare(
         &mut self,
         options: &Options,
         words: &[String],
         item: Option<&Item>,
         context: &Context,
-    ) -> Result<Scene> {
+    ) -> Result<Prepared> {
         let site = context.site;
         let [work, out, home, with] = [WORK, "out", HOME, "with"].map(|name| site.scratch.join(name));
         let out = uses(words, "{out}").then_some(out);
-        Self::clear(out.as_deref(), site)?;
+        clear_up(out.as_deref(), site)?;
         if !self.has_unpacked {
             let data = items::common(site)?.join(group::DATA);
             clear(&with).map_err(Error::file(&with))?;
@@ -84,15 +85,7 @@ impl Stage {
             command.env("HOME", &home).env("TMPDIR", &home).env("JAVA_TOOL_OPTIONS", java);
         }
         command.envs(options.env.iter().map(|(name, text)| (name, fill(text, value))));
-        Ok(Scene { command, out })
-    }
-
-    pub fn clear(out: Option<&Path>, site: &Site) -> Result<()> {
-        let (work, home) = (site.scratch.join(WORK), (!site.in_place).then(|| site.scratch.join(HOME)));
-        [Some(&*work), out, home.as_deref()]
-            .into_iter()
-            .flatten()
-            .try_for_each(|folder| clear(folder).map_err(Error::file(folder)))
+        Ok(Prepared { command, out })
     }
 
     /// With a whole path, the standard library starts a program the quick way.
@@ -129,13 +122,8 @@ impl Stage {
             None => {
                 values.push(("{}", (*item.name).into()));
                 if is_piped {
-                    let write = || {
-                        let mut file =
-                            File::from(rustix::fs::memfd_create("item", rustix::fs::MemfdFlags::CLOEXEC)?);
-                        file.write_all(format!("{}\n", item.name).as_bytes())?;
-                        file.rewind().map(|()| file.into())
-                    };
-                    return write().map_err(Error::file(work));
+                    let line = in_memory(format!("{}\n", item.name).as_bytes());
+                    return Ok(line.map_err(Error::file(work))?.into());
                 }
             }
             Some(Subject::File(entry)) => {
@@ -184,6 +172,15 @@ impl Stage {
         }
         Ok(Stdio::null())
     }
+}
+
+/// Empties the folders in which a run may have left something.
+pub fn clear_up(out: Option<&Path>, site: &Site) -> Result<()> {
+    let (work, home) = (site.scratch.join(WORK), (!site.in_place).then(|| site.scratch.join(HOME)));
+    [Some(&*work), out, home.as_deref()]
+        .into_iter()
+        .flatten()
+        .try_for_each(|folder| clear(folder).map_err(Error::file(folder)))
 }
 
 /// The version that an added or deleted file lacks is an empty file.
