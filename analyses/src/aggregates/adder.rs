@@ -24,6 +24,7 @@ pub struct Adder {
     spool: Spool,
     /// Whether the spool goes into the result. It names the authors, so it does only if a table does too.
     is_kept: bool,
+    /// Whether the inputs are earlier results, of which several may have one commit.
     may_overlap: bool,
 }
 
@@ -126,7 +127,7 @@ impl Adder {
         self.spool.rows(project, &ROSTER, |row| {
             let text = |at: usize| row[at].text().unwrap_or_default().to_owned();
             commits.entry(text(1)).or_insert_with(|| {
-                let (issue_ids, measure) = (text(5), measure(Distinct::Issue));
+                let (issue_ids, measure) = (text(5), Distinct::Issue.measure());
                 let facts = issue_ids
                     .split_terminator(',')
                     .map(|id| (measure, hash(0, id.as_bytes()) as i64))
@@ -136,7 +137,9 @@ impl Adder {
             Ok(())
         })?;
         // For each file of a commit, the input in which it counts.
-        let (mut inputs, mut counts, mut last) = (HashMap::default(), true, 0);
+        let mut inputs = HashMap::default();
+        // Whether the facts of the present file count, and the index of the last fact's commit.
+        let (mut is_counted, mut last) = (true, 0);
         self.spool.rows(project, &FACTS, |row| {
             let known =
                 row[3].number().and_then(|it| u8::try_from(it).ok()).filter(|it| usize::from(*it) < MEASURES);
@@ -149,10 +152,12 @@ impl Adder {
                 .map(|_| last)
                 .or_else(|| commits.get_index_of(id));
             let Some(index) = index else { return Ok(()) };
-            if self.may_overlap && [Distinct::TestFile, Distinct::OtherFile].map(measure).contains(&fact.0) {
-                counts = *inputs.entry((index, fact.1)).or_insert(row[2].number()) == row[2].number();
+            if self.may_overlap
+                && [Distinct::TestFile, Distinct::OtherFile].map(Distinct::measure).contains(&fact.0)
+            {
+                is_counted = *inputs.entry((index, fact.1)).or_insert(row[2].number()) == row[2].number();
             }
-            commits[index].facts.extend(counts.then_some(fact));
+            commits[index].facts.extend(is_counted.then_some(fact));
             last = index;
             Ok(())
         })?;
@@ -164,15 +169,12 @@ impl Adder {
 impl Commit {
     /// The members of a suite that came or went are no change to it.
     fn drop_changes_of_whole_suites(&mut self) {
-        let is_whole =
-            |fact: &&(u8, i64)| [Distinct::SuiteAdded, Distinct::SuiteRemoved].map(measure).contains(&fact.0);
+        let is_whole = |fact: &&(u8, i64)| {
+            [Distinct::SuiteAdded, Distinct::SuiteRemoved].map(Distinct::measure).contains(&fact.0)
+        };
         let whole: foldhash::HashSet<_> = self.facts.iter().filter(is_whole).map(|fact| fact.1).collect();
-        self.facts.retain(|fact| fact.0 != measure(Distinct::SuiteChanged) || !whole.contains(&fact.1));
+        self.facts.retain(|fact| fact.0 != Distinct::SuiteChanged.measure() || !whole.contains(&fact.1));
     }
-}
-
-fn measure(kind: Distinct) -> u8 {
-    (SUMS + kind as usize) as u8
 }
 
 impl Merger for Adder {

@@ -1,7 +1,7 @@
 //! What the changes to one file add to their commit's aggregates.
 
 use super::Distinct::{self, *};
-use super::{FACTS, SUMS, hash};
+use super::{FACTS, hash};
 use crate::changes::ChangeType;
 use crate::output::Sink;
 
@@ -60,7 +60,7 @@ impl Facts {
         self.things.dedup();
         let things = std::iter::once(self.file)
             .chain(self.things)
-            .map(|(kind, hash)| (SUMS + kind as usize, hash as i64));
+            .map(|(kind, hash)| (usize::from(kind.measure()), hash as i64));
         for (measure, value) in things.chain(self.counts) {
             sink.row(
                 &FACTS,

@@ -84,6 +84,13 @@ named_enum! {
 const SUMS: usize = 1 + ChangeType::ALL.len();
 const MEASURES: usize = SUMS + Distinct::ALL.len();
 
+impl Distinct {
+    /// Its number among the measures.
+    fn measure(self) -> u8 {
+        (SUMS + self as usize) as u8
+    }
+}
+
 fn measure_names() -> impl Iterator<Item = &'static str> {
     let types = ChangeType::ALL.into_iter().map(ChangeType::name);
     ["test_changes"].into_iter().chain(types).chain(Distinct::ALL.into_iter().map(Distinct::name))

@@ -22,7 +22,8 @@ const FIELDS: usize = 14;
 /// The first line must start within so much of a file.
 const CHECKED_BYTES: u64 = 1 << 20;
 
-/// The fields of a line.
+/// The fields of a line, from 0: the project, commit, date, author's name, author's address, change type, entity,
+/// significance, parent's kind, parent, enclosing member's kind, enclosing member, message and path.
 #[derive(Clone, Copy)]
 struct Record<'a>([&'a [u8]; FIELDS]);
 
@@ -112,7 +113,10 @@ pub fn read(content: impl Read, entry: &Entry, people: &Mailmap, sink: &mut Sink
         Ok::<_, String>(())
     };
     let each = |offset, line: &[u8]| {
-        if let Some(Err(cause)) = Some(lines::trimmed(line)).filter(|line| !line.is_empty()).map(&mut take) {
+        let line = lines::trimmed(line);
+        if !line.is_empty()
+            && let Err(cause) = take(line)
+        {
             let reason = format!("the line at byte {}: {cause}", entry.start + offset);
             sink.problem(Problem::failed(reason).within(None, Some(&entry.path)));
         }

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 const MAX_BYTES: u64 = 128 << 20;
 
 #[derive(Serialize, Deserialize)]
-struct Copy {
+struct Snapshot {
     findings: Findings,
     tasks: usize,
     files: Vec<(String, ByteBuf)>,
@@ -31,12 +31,12 @@ pub fn take(destination: &Destination, findings: &Findings, provenance: &Provena
         Some((file.file_name().into_string().ok()?, fs::read(file.path()).ok()?.into()))
     };
     let files = files.iter().map(read).collect::<Option<_>>()?;
-    Some(encode(&Copy { findings: findings.clone(), tasks: provenance.tasks, files }))
+    Some(encode(&Snapshot { findings: findings.clone(), tasks: provenance.tasks, files }))
 }
 
 /// Makes the draft that `bytes` were taken from, with all its tasks counted as cached.
 pub fn restore(destination: &Destination, bytes: &[u8]) -> Result<(Findings, Provenance)> {
-    let Copy { findings, tasks, files } = decode(bytes)?;
+    let Snapshot { findings, tasks, files } = decode(bytes)?;
     for (name, mut content) in files {
         if name == MANIFEST {
             let mut manifest: Value = serde_json::from_slice(&content).map_err(Error::damaged)?;

@@ -80,7 +80,9 @@ impl<'a> Folder<'a> {
         let mut tables = Tables::new(destination, format, &scratch)?;
         for table in spec.kept_tables() {
             tables.open(table)?;
-            wanted.extend(wanted.iter().all(|it| it.0.name != table.name).then_some((table, false)));
+            if wanted.iter().all(|it| it.0.name != table.name) {
+                wanted.push((table, false));
+            }
         }
         let merger = analysis.merger(spec, &scratch)?;
         let mut folder =
@@ -101,10 +103,9 @@ impl<'a> Folder<'a> {
             for batch in output.batches(table) {
                 let batch = batch?;
                 self.tables.write(table, &batch)?;
-                self.merger
-                    .iter_mut()
-                    .filter(|_| is_merged)
-                    .try_for_each(|merger| merger.add(table, &batch, &mut self.tables))?;
+                if is_merged && let Some(merger) = &mut self.merger {
+                    merger.add(table, &batch, &mut self.tables)?;
+                }
             }
         }
         if let Some(merger) = &mut self.merger {

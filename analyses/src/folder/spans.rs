@@ -30,16 +30,18 @@ pub struct Span {
 #[derive(Default)]
 pub struct Spans {
     all: Vec<Span>,
-    /// How many there were after they were last joined, and the gap that was bridged.
-    joined: (usize, u64),
+    /// How many there were after they were last joined.
+    joined: usize,
+    /// The longest gap that was bridged then, in milliseconds.
+    gap: u64,
 }
 
 impl Spans {
     pub fn add(&mut self, span: Span) {
         self.all.push(span);
-        if self.all.len() > 4 * self.joined.0.max(MAX_SPANS) {
-            (self.all, self.joined.1) = self.join();
-            self.joined.0 = self.all.len();
+        if self.all.len() > 4 * self.joined.max(MAX_SPANS) {
+            (self.all, self.gap) = self.join();
+            self.joined = self.all.len();
         }
     }
 
@@ -48,16 +50,18 @@ impl Spans {
     }
 
     fn join(&self) -> (Vec<Span>, u64) {
-        let (mut all, mut gap) = (self.all.clone(), (self.joined.1 / 2).max(1));
+        let (mut all, mut gap) = (self.all.clone(), (self.gap / 2).max(1));
         all.sort();
         while all.len() > MAX_SPANS && gap < u64::from(u32::MAX) {
             gap *= 2;
             all.dedup_by(|next, last| {
                 let joins = (&next.node, next.stage, &next.origin) == (&last.node, last.stage, &last.origin)
                     && next.start <= last.end.saturating_add(gap);
+                if joins {
+                    last.end = last.end.max(next.end);
+                    last.tasks += next.tasks;
+                }
                 joins
-                    .then(|| (last.end, last.tasks) = (last.end.max(next.end), last.tasks + next.tasks))
-                    .is_some()
             });
         }
         (all, gap)

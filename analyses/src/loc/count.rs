@@ -40,13 +40,12 @@ struct Tally {
 
 impl Tally {
     fn end_line(&mut self) {
-        self.size[if self.has_code {
-            1
-        } else if self.has_comment {
-            2
-        } else {
-            3
-        }] += 1;
+        let [_, code, comment, blank] = &mut self.size;
+        match (self.has_code, self.has_comment) {
+            (true, _) => *code += 1,
+            (false, true) => *comment += 1,
+            (false, false) => *blank += 1,
+        }
         (self.has_code, self.has_comment) = (false, false);
     }
 }
@@ -72,7 +71,7 @@ impl Syntax {
             .collect();
         forms.sort_by_key(|form| std::cmp::Reverse(form.open.len()));
         let stops = std::array::from_fn(|byte| {
-            byte == 10 || forms.iter().any(|form| usize::from(form.open[0]) == byte)
+            byte == usize::from(b'\n') || forms.iter().any(|form| usize::from(form.open[0]) == byte)
         });
         Self { forms, stops, is_prose: language.is_literate() }
     }
