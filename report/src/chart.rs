@@ -4,9 +4,10 @@ use anyhow::Result;
 use charts_rs::{
     BarChart, GanttChart, GraphChart, HorizontalBarChart, LineChart, ScatterChart, TreemapChart,
 };
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
-use crate::tally::OTHERS;
+use crate::tally::{ByName, OTHERS};
 use crate::text;
 
 /// A name, and a value for each label.
@@ -22,7 +23,7 @@ const INK: &str = "#1F2328";
 const FAINT_INK: &str = "#59636E";
 const RULE: &str = "#D8DEE4";
 
-/// It shows on either.
+/// The lines of a graph. It shows on light and on dark.
 const LINK: &str = "#8C959F80";
 
 const WIDTHS: [usize; 2] = [1_000, 380];
@@ -48,7 +49,7 @@ fn axis(more: Value) -> Value {
     axis
 }
 
-/// `own` is given the width.
+/// Draws a chart of this kind in each width. `own` takes the width, and gives the chart's own options.
 macro_rules! draw {
     ($kind:ident, $own:expr) => {{
         let [wide, narrow] = WIDTHS.map(|width| {
@@ -60,6 +61,7 @@ macro_rules! draw {
     }};
 }
 
+/// Those that all charts share, under a chart's `own`.
 fn options(width: usize, own: Value) -> String {
     let mut options = json!({
         "width": width, "height": 320, "margin": {"left": 4, "top": 8, "right": 28, "bottom": 4}, "tooltip_show": true,
@@ -182,16 +184,47 @@ pub struct Bar {
     pub seconds: [f64; 2],
 }
 
+/// The chart knows a row by its label, so names that are alike once they are cut short get a number.
+fn row_labels<'a>(names: impl Iterator<Item = &'a str>) -> IndexMap<&'a str, String> {
+    let (mut labels, mut uses) = (IndexMap::new(), ByName::<usize>::default());
+    for name in names {
+        labels.entry(name).or_insert_with(|| {
+            let short = text::start(name, 24);
+            let uses = uses.of(&short);
+            *uses += 1;
+            if *uses == 1 { short } else { format!("{short} ({uses})") }
+        });
+    }
+    labels
+}
+
 /// `categories` have the colours, in their order.
 pub fn timeline(bars: &[Bar], categories: &[&str]) -> Result<Chart> {
-    let rows: indexmap::IndexSet<_> = bars.iter().map(|bar| &bar.row).collect();
-    let used: indexmap::IndexSet<_> = bars.iter().map(|bar| bar.category).collect();
+    let rows = row_labels(bars.iter().map(|bar| &*bar.row));
+    let used: IndexSet<_> = bars.iter().map(|bar| bar.category).collect();
     let colours = Value::from_iter(
         used.iter().map(|it| COLOURS[categories.iter().position(|own| own == it).unwrap_or(0)]),
     );
-    let task = |Bar { row, category, name, seconds }: &Bar| json!({"row": text::start(row, 24), "category": category, "name": text::plain(name), "start": seconds[0], "end": seconds[1]});
+    let task = |Bar { row, category, name, seconds }: &Bar| json!({"row": rows[&**row], "category": category, "name": text::plain(name), "start": seconds[0], "end": seconds[1]});
     draw!(GanttChart, |width: usize| json!({
         "height": 90 + 28 * rows.len() + if width < 500 { 24 } else { 0 }, "x_axis_type": "value", "x_axis_formatter": "{c} s", "label_show": false,
         "radius": 1, "series_colors": colours, "tasks": Value::from_iter(bars.iter().map(task)),
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_names_that_start_alike_keep_their_own_rows_on_a_timeline() {
+        let bar = |job| Bar {
+            row: format!("compute-rack-12-blade-07-{job}"),
+            category: "own",
+            name: String::new(),
+            seconds: [0.0, 1.0],
+        };
+        let svg = timeline(&[bar(4711), bar(4711), bar(4712)], &["own"]).unwrap().wide;
+        assert!(svg.contains("blade-0… (2)") && !svg.contains("… (3)"), "{svg}");
+    }
 }
