@@ -1,7 +1,7 @@
 //! Gleaner's pages: the report on a result folder, and the dashboard.
 //!
 //! A page is one file of HTML and SVG, without scripts. Each section streams the columns that it needs from the
-//! [`Results`], and keeps a summary of bounded size. All text from inputs goes through [`text::plain`] and is escaped.
+//! [`Results`], and draws a summary of bounded size. All text from inputs goes through [`text::plain`] and is escaped.
 
 mod chart;
 pub mod dashboard;

@@ -50,9 +50,8 @@ impl Periods {
     }
 
     fn cut(first: i64, last: i64, (length, form): &(&str, &str)) -> Option<Self> {
-        let (step, civil) = (length.parse::<Span>().ok()?, |micros| {
-            Some(Offset::UTC.to_datetime(Timestamp::from_microsecond(micros).ok()?))
-        });
+        let step: Span = length.parse().ok()?;
+        let civil = |micros| Some(Offset::UTC.to_datetime(Timestamp::from_microsecond(micros).ok()?));
         let start = match step.to_duration(jiff::SpanRelativeTo::days_are_24_hours()) {
             Ok(duration) => civil(first - first.rem_euclid(duration.as_micros() as i64))?,
             Err(_) => civil(first)?.first_of_year().start_of_day(),
@@ -60,6 +59,7 @@ impl Periods {
         let micros = |time: DateTime| Some(Offset::UTC.to_timestamp(time).ok()?.as_microsecond());
         let starts =
             start.series(step).map_while(|time| Some((micros(time)?, time.strftime(form).to_string())));
+        // Months and longer are counted from January, so up to a year of them come before the first time.
         let mut starts: Vec<_> = starts.take_while(|start| start.0 <= last).take(MAX_PERIODS + 13).collect();
         starts.drain(..starts.partition_point(|start| start.0 <= first).checked_sub(1)?);
         let (starts, labels): (Vec<_>, _) = starts.into_iter().unzip();
@@ -112,11 +112,14 @@ impl<'a> OverTime<'a> {
         }
     }
 
-    /// Makes each value the sum of all up to it.
+    /// Makes each value the sum of all up to it, or 0 if that is negative.
     pub fn accumulate(mut self) -> Self {
         for values in self.values.0.values_mut() {
-            let mut sum = 0.0;
-            values.iter_mut().for_each(|value| (sum, *value) = (sum + *value, (sum + *value).max(0.0)));
+            let mut sum = 0.0_f64;
+            for value in values {
+                sum += *value;
+                *value = sum.max(0.0);
+            }
         }
         self
     }

@@ -1,4 +1,4 @@
-//! Sums by name, and by name within a group.
+//! Sums by name and by name within a group, and the largest of many things.
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -64,8 +64,64 @@ impl ByName<Tally> {
     }
 }
 
+/// How many things there are of a kind, with the first as an example.
+#[derive(Default)]
+pub struct Group<T> {
+    pub count: f64,
+    pub first: T,
+}
+
+impl<T> Group<T> {
+    pub fn add(&mut self, example: impl FnOnce() -> T) {
+        if self.count == 0.0 {
+            self.first = example();
+        }
+        self.count += 1.0;
+    }
+}
+
+/// The largest of all that it is offered, largest first. Of equals, the earlier comes first.
+pub struct Top<T> {
+    limit: usize,
+    kept: Vec<(f64, T)>,
+}
+
+impl<T> Top<T> {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, kept: Vec::new() }
+    }
+
+    /// `make` is called only for what is large enough to be kept.
+    pub fn offer(&mut self, size: f64, make: impl FnOnce() -> T) {
+        let place = self.kept.partition_point(|other| other.0 >= size);
+        if place < self.limit {
+            self.kept.insert(place, (size, make()));
+            self.kept.truncate(self.limit);
+        }
+    }
+
+    pub fn finish(self) -> Vec<T> {
+        self.kept.into_iter().map(|it| it.1).collect()
+    }
+}
+
 pub const OTHERS: &str = "all others";
 
+/// The series of all that has no colour of its own, unless that is nothing.
 pub fn others(values: Vec<f64>) -> Option<Series> {
     values.iter().any(|value| *value != 0.0).then(|| (OTHERS.into(), values))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_largest_are_kept_and_equals_stay_in_order() {
+        let mut top = Top::new(3);
+        for (size, name) in [(1.0, 'a'), (2.0, 'b'), (5.0, 'c'), (2.0, 'd'), (2.0, 'e')] {
+            top.offer(size, || name);
+        }
+        assert_eq!(top.finish(), ['c', 'b', 'd']);
+    }
 }

@@ -38,14 +38,13 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
         return Ok(());
     };
     let periods = Periods::of(results, table, "author_time")?;
-    let (types, in_tests, authors, projects) = Default::default();
     let mut sums = Sums {
-        types,
+        types: Tally::default(),
         types_over_time: OverTime::new(&periods),
         sides: OverTime::with(&periods, &SIDES),
-        in_tests,
-        authors,
-        projects,
+        in_tests: 0.0,
+        authors: ByName::default(),
+        projects: ByName::default(),
     };
     if table == "by_commit" {
         let all = results.columns(table)?;
@@ -68,7 +67,9 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
     let all = sums.types.sum() + sums.in_tests;
     page.headline(all, "changes");
     page.headline(&*percent(sums.in_tests / all), "in tests");
-    (table == "by_commit").then(|| page.headline(results.count(table) as f64, "commits"));
+    if table == "by_commit" {
+        page.headline(results.count(table) as f64, "commits");
+    }
     page.headline(sums.authors.0.len() as f64, "authors outside tests");
     let each = format!("for each {}", periods.length);
     if !sums.types.0.is_empty() {

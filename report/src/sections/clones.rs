@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::{TOP, copies};
 use crate::page::{Cell, Page, code, shown, table};
-use crate::tally::ByName;
+use crate::tally::{ByName, Top};
 use crate::text::{self, percent};
 use crate::{Results, chart};
 
-const KINDS: [&str; 3] = ["exact", "renamed", "gapped"];
+pub const KINDS: [&str; 3] = ["exact", "renamed", "gapped"];
 
 /// Each axis of the plot has so many cells, and so many of the fullest are drawn.
 const CELLS: usize = 120;
@@ -26,19 +26,26 @@ pub struct Copy {
 
 pub struct Class {
     pub id: f64,
+    /// Its index in [`KINDS`].
     pub kind: usize,
     pub count: f64,
     pub tokens: f64,
     /// Its first two.
     pub copies: Vec<Copy>,
+    /// How many of its copies are in each cell of an axis.
+    cells: BTreeMap<usize, usize>,
 }
 
-#[derive(Default)]
+/// In the order of their paths, each with its lines if those are known.
+type Files = ByName<Option<usize>>;
+
+/// By a kind and two cells: how many classes of that kind have copies in both.
+type Dots = BTreeMap<(usize, usize, usize), f64>;
+
 struct Summary {
     /// Those with the most tokens in all their copies, of each kind.
-    largest: [Vec<Class>; 3],
-    /// How many classes of a kind have copies in two cells.
-    dots: BTreeMap<(usize, usize, usize), f64>,
+    largest: [Top<Class>; 3],
+    dots: Dots,
     classes: usize,
 }
 
@@ -49,33 +56,65 @@ impl Class {
 }
 
 impl Summary {
-    /// `cells` has how many of its copies are in each.
-    fn add(&mut self, class: Class, cells: BTreeMap<usize, usize>) {
-        for (&x, &count) in &cells {
-            for (&y, _) in cells.range(x..).filter(|(y, _)| **y != x || count > 1) {
+    /// A cell has `step` files.
+    fn read(results: &Results, files: &Files, step: usize) -> Result<Self> {
+        let mut summary = Self { largest: KINDS.map(|_| Top::new(TOP)), dots: Dots::new(), classes: 0 };
+        // The copies of a class are in a row.
+        let mut open = None::<Class>;
+        let columns = ["class", "kind", "copies", "tokens", "project", "path", "start_line", "end_line"];
+        results.each("clones", columns, |[id, kind, count, tokens, project, path, lines @ ..]| {
+            if let Some(class) = open.take_if(|class| class.id != id.number()) {
+                summary.add(class);
+            }
+            let class = open.get_or_insert_with(|| Class {
+                id: id.number(),
+                kind: KINDS.iter().position(|it| *it == kind.text()).unwrap_or(0),
+                count: count.number(),
+                tokens: tokens.number(),
+                copies: Vec::new(),
+                cells: BTreeMap::new(),
+            });
+            let Some((index, _, file_lines)) = files.0.get_full(&format!("{project}/{path}")) else { return };
+            *class.cells.entry(index / step).or_default() += 1;
+            if class.copies.len() < 2 {
+                class.copies.push(Copy {
+                    project: project.text().into(),
+                    path: path.text().into(),
+                    lines: lines.map(|it| it.number() as usize),
+                    file_lines: *file_lines,
+                });
+            }
+        })?;
+        if let Some(class) = open {
+            summary.add(class);
+        }
+        Ok(summary)
+    }
+
+    fn add(&mut self, class: Class) {
+        for (&x, &count) in &class.cells {
+            for (&y, _) in class.cells.range(x..).filter(|(y, _)| **y != x || count > 1) {
                 *self.dots.entry((class.kind, x, y)).or_default() += 1.0;
             }
         }
-        let largest = &mut self.largest[class.kind];
-        largest.insert(largest.partition_point(|other| other.size() >= class.size()), class);
-        largest.truncate(TOP);
+        self.largest[class.kind].offer(class.size(), || class);
         self.classes += 1;
     }
 }
 
 pub fn add(results: &Results, page: &mut Page) -> Result<()> {
-    // In the order of their paths, each with its lines.
-    let (mut files, mut tokens) = (ByName::<Option<usize>>::default(), [0.0; 2]);
+    let (mut files, mut duplicated_tokens, mut all_tokens) = (Files::default(), 0.0, 0.0);
     results.each(
         "by_file",
         ["project", "path", "lines", "duplicated_tokens", "tokens"],
         |[project, path, lines, duplicated, all]| {
             *files.of(&format!("{project}/{path}")) = Some(lines.number() as usize);
-            tokens = [tokens[0] + duplicated.number(), tokens[1] + all.number()];
+            duplicated_tokens += duplicated.number();
+            all_tokens += all.number();
         },
     )?;
     if results.has("by_file") {
-        page.headline(&*percent(tokens[0] / tokens[1]), "of all tokens are in a clone");
+        page.headline(&*percent(duplicated_tokens / all_tokens), "of all tokens are in a clone");
         page.headline(files.0.len() as f64, "files");
     } else {
         results.each("clones", ["project", "path"], |[project, path]| {
@@ -83,42 +122,14 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
         })?;
         files.0.sort_keys();
     }
-    let (mut summary, mut open, step) =
-        (Summary::default(), None::<(Class, BTreeMap<_, _>)>, files.0.len().div_ceil(CELLS));
-    let columns = ["class", "kind", "copies", "tokens", "project", "path", "start_line", "end_line"];
-    results.each("clones", columns, |[id, kind, count, tokens, project, path, lines @ ..]| {
-        open.take_if(|open| open.0.id != id.number())
-            .into_iter()
-            .for_each(|(class, cells)| summary.add(class, cells));
-        let (class, cells) = open.get_or_insert_with(|| {
-            let kind = KINDS.iter().position(|it| *it == kind.text()).unwrap_or(0);
-            (
-                Class {
-                    id: id.number(),
-                    kind,
-                    count: count.number(),
-                    tokens: tokens.number(),
-                    copies: Vec::new(),
-                },
-                BTreeMap::new(),
-            )
-        });
-        let Some((index, _, file_lines)) = files.0.get_full(&format!("{project}/{path}")) else { return };
-        *cells.entry(index / step).or_default() += 1;
-        let copy = || Copy {
-            project: project.text().into(),
-            path: path.text().into(),
-            lines: lines.map(|it| it.number() as usize),
-            file_lines: *file_lines,
-        };
-        class.copies.extend((class.copies.len() < 2).then(copy));
-    })?;
-    open.into_iter().for_each(|(class, cells)| summary.add(class, cells));
-    if summary.classes > 0 {
-        page.headline(summary.classes as f64, "classes");
+    let step = files.0.len().div_ceil(CELLS);
+    let Summary { largest, dots, classes } = Summary::read(results, &files, step)?;
+    if classes > 0 {
+        page.headline(classes as f64, "classes");
         page.headline(results.count("clones") as f64, "copies");
-        add_plot(&summary, &files, step, page)?;
-        let mut largest: Vec<_> = summary.largest.iter().flatten().collect();
+        add_plot(&dots, &files, step, page)?;
+        let by_kind = largest.map(Top::finish);
+        let mut largest: Vec<_> = by_kind.iter().flatten().collect();
         largest.sort_by(|a, b| b.size().total_cmp(&a.size()));
         let rows = largest.iter().take(TOP).map(|it| {
             [
@@ -129,24 +140,22 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
                 code(it.copies.first().map(Copy::place).unwrap_or_default()),
             ]
         });
-        let caption =
-            format!("By the tokens of all copies but the first.{}", shown(TOP, summary.classes, "largest"));
+        let caption = format!("By the tokens of all copies but the first.{}", shown(TOP, classes, "largest"));
         page.section(
             "Largest classes",
             &caption,
             table(["Class", "Kind", "Copies", "Tokens", "First copy"], rows),
         );
-        copies::add(results, KINDS.iter().zip(&summary.largest), page);
+        copies::add(results, &by_kind, page);
     }
     add_folders(results, page)
 }
 
-fn add_plot(summary: &Summary, files: &ByName<Option<usize>>, step: usize, page: &mut Page) -> Result<()> {
-    let mut dots: Vec<_> = summary.dots.iter().collect();
+fn add_plot(dots: &Dots, files: &Files, step: usize, page: &mut Page) -> Result<()> {
+    let mut dots: Vec<_> = dots.iter().collect();
     dots.sort_by(|a, b| b.1.total_cmp(a.1));
-    let (mut series, middle) = (KINDS.map(|kind| (kind.to_owned(), Vec::new())), |cell: usize| {
-        (cell * step) as f64 + step as f64 / 2.0
-    });
+    let mut series = KINDS.map(|kind| (kind.to_owned(), Vec::new()));
+    let middle = |cell: usize| (cell * step) as f64 + step as f64 / 2.0;
     for &(&(kind, x, y), classes) in dots.iter().take(DOTS) {
         // The plot is symmetric, so gapped clones get the other half, where they hide no others.
         let (x, y) = if KINDS[kind] == "gapped" { (x, y) } else { (y, x) };
@@ -167,7 +176,7 @@ fn add_plot(summary: &Summary, files: &ByName<Option<usize>>, step: usize, page:
 }
 
 /// Says which files are where on the axes, by the largest folders at the first depth where none has most files.
-fn key(files: &ByName<Option<usize>>) -> maud::Markup {
+fn key(files: &Files) -> maud::Markup {
     let folder = |path: &str, depth| {
         path.match_indices('/').nth(depth).or(path.rmatch_indices('/').next()).map_or(0, |it| it.0)
     };

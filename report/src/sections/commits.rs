@@ -41,8 +41,13 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
         let fate = *fates
             .entry(path)
             .or_insert_with_key(|path| (status.text() != "deleted").then(|| files.index(path)));
-        fates.extend((status.text() == "renamed").then_some((old_path, fate)));
-        fate.inspect(|&at| files.0[at] = [files.0[at][0] + lines[0] - lines[1], files.0[at][1] + 1.0]);
+        if status.text() == "renamed" {
+            fates.insert(old_path, fate);
+        }
+        if let Some(at) = fate {
+            files.0[at].lines += lines[0] - lines[1];
+            files.0[at].change += 1.0;
+        }
     })?;
     if !periods.labels.is_empty() {
         page.headline(results.count("commits") as f64, "commits");

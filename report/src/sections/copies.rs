@@ -4,7 +4,7 @@ use gleaner_analyses::input::source_file;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use maud::{Markup, html};
 
-use super::clones::{Class, Copy};
+use super::clones::{Class, Copy, KINDS};
 use crate::Results;
 use crate::page::Page;
 use crate::text::{self, plain};
@@ -83,15 +83,11 @@ fn side_by_side(results: &Results, copies: [&Copy; 2]) -> Markup {
     }
 }
 
-/// Takes each kind's name and its classes, largest first.
-pub fn add<'a>(
-    results: &Results,
-    kinds: impl Iterator<Item = (&'a &'a str, &'a Vec<Class>)>,
-    page: &mut Page,
-) {
-    let body = html! { @for (kind, classes) in kinds { @for class in classes.iter().take(CLASSES) {
+/// Takes each kind's classes, largest first.
+pub fn add(results: &Results, by_kind: &[Vec<Class>], page: &mut Page) {
+    let body = html! { @for classes in by_kind { @for class in classes.iter().take(CLASSES) {
         @if let [a, b] = &class.copies[..] {
-            h3 { "Class " (class.id) ": " (class.count) " " (kind) " copies" }
+            h3 { "Class " (class.id) ": " (class.count) " " (KINDS[class.kind]) " copies" }
             (side_by_side(results, [a, b]))
         }
     } } };

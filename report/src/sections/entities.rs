@@ -85,7 +85,8 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
     let mut files = Hotspots::default();
     for function in functions.0.values() {
         let file = files.of(&function.path);
-        *file = [file[0] + function.lines, file[1] + function.changes];
+        file.lines += function.lines;
+        file.change += function.changes;
     }
     hotspots::add(
         &files,

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::TOP;
 use crate::page::{Page, code, shown, table};
-use crate::tally::ByName;
+use crate::tally::{ByName, Group, Top};
 use crate::{Results, Value, chart};
 
 /// The bars of run times start at these seconds.
@@ -17,8 +17,8 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
     if !results.has("runs") {
         return Ok(());
     }
-    // By cause: how many, and the first item and message.
-    let (mut causes, mut slowest) = (ByName::<(f64, [String; 2])>::default(), Vec::new());
+    // The example of a cause is an item and its message.
+    let (mut causes, mut slowest) = (ByName::<Group<[String; 2]>>::default(), Top::new(TOP));
     let (mut counts, mut all_seconds) = ([[0.0; BOUNDS.len()]; 2], 0.0);
     results.each(
         "runs",
@@ -28,29 +28,20 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
             counts[usize::from(has_failed)][BOUNDS[1..].partition_point(|bound| *bound <= seconds)] += 1.0;
             all_seconds += seconds;
             if has_failed {
-                let cause = causes.of(cause.text());
-                cause.0 += 1.0;
-                (cause.0 == 1.0).then(|| cause.1 = [item, message].map(|it| it.to_string()));
+                causes.of(cause.text()).add(|| [item, message].map(|it| it.to_string()));
             }
-            let place = slowest.partition_point(|run: &(f64, _)| run.0 >= seconds);
-            if place < TOP {
-                slowest.insert(
-                    place,
-                    (seconds, [seconds.into(), code(item), node.text().into(), cause.text().into()]),
-                );
-                slowest.truncate(TOP);
-            }
+            slowest.offer(seconds, || [seconds.into(), code(item), node.text().into(), cause.text().into()]);
         },
     )?;
     page.headline(results.count("runs") as f64, "runs");
     page.headline(counts[1].iter().sum::<f64>(), "failed");
     page.headline(all_seconds, "seconds in all");
-    let commonest = causes.top(TOP, |it| it.0);
+    let commonest = causes.top(TOP, |it| it.count);
     if !commonest.is_empty() {
-        let (labels, values) = commonest.iter().map(|(cause, it)| (cause.to_string(), it.0)).unzip();
+        let (labels, values) = commonest.iter().map(|(cause, it)| (cause.to_string(), it.count)).unzip();
         let figure =
             crate::page::figure("Failures by cause", &chart::bars(&(labels, vec![("runs".into(), values)]))?);
-        let rows = commonest.iter().map(|(cause, (count, [item, message]))| {
+        let rows = commonest.iter().map(|(cause, Group { count, first: [item, message] })| {
             [(*count).into(), (*cause).into(), code(item), code(message)]
         });
         let body = maud::html! { (figure) (table(["Runs", "Cause", "First item", "Its message"], rows)) };
@@ -65,10 +56,6 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
         "How many runs took at least so long, and less than the next.",
         chart::columns(&labels, &series)?,
     );
-    page.section(
-        "Slowest runs",
-        "",
-        table(["Seconds", "Item", "Node", "Failure"], slowest.into_iter().map(|run| run.1)),
-    );
+    page.section("Slowest runs", "", table(["Seconds", "Item", "Node", "Failure"], slowest.finish()));
     Ok(())
 }

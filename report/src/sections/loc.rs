@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::hotspots::{self, Hotspots};
+use super::hotspots::{self, Hotspots, Spot};
 use crate::page::Page;
 use crate::periods::{OverTime, Periods};
 use crate::tally::{ByName, Tally};
@@ -10,8 +10,12 @@ use crate::{Results, chart};
 
 const CHURN: [&str; 2] = ["growth", "shrinkage"];
 
-/// Its id, its time, and the lines of each language that it has.
-type Commit = (String, Option<i64>, Vec<(usize, f64)>);
+struct Commit {
+    id: String,
+    time: Option<i64>,
+    /// Of each language that it has, the index and the lines of code.
+    sizes: Vec<(usize, f64)>,
+}
 
 pub fn add(results: &Results, page: &mut Page) -> Result<()> {
     let periods = Periods::of(results, "loc", "committer_time")?;
@@ -24,37 +28,37 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
         ["project", "commit", "committer_time", "language", "code"],
         |[project, commit, time, language, code]| {
             let commits = projects.of(project.text());
-            if commits.last().is_none_or(|last| last.0 != commit.text()) {
-                commits.push((commit.text().into(), time.time(), Vec::new()));
+            let size = (languages.index(language.text()), code.number());
+            match commits.last_mut().filter(|last| last.id == commit.text()) {
+                Some(last) => last.sizes.push(size),
+                None => {
+                    commits.push(Commit { id: commit.text().into(), time: time.time(), sizes: vec![size] })
+                }
             }
-            commits
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.2.push((languages.index(language.text()), code.number())));
         },
     )?;
     let (mut growth, mut churn, mut tiles) =
         (OverTime::new(&periods), OverTime::with(&periods, &CHURN), Hotspots::default());
     for (project, commits) in &mut projects.0 {
-        commits.sort_by_key(|commit| commit.1);
-        let mut state = vec![[0.0; 2]; languages.0.len()];
-        for (_, time, counts) in commits {
-            for ((at, language), [lines, changed]) in languages.0.keys().enumerate().zip(&mut state) {
-                let step = counts.iter().find(|count| count.0 == at).map_or(0.0, |count| count.1) - *lines;
+        commits.sort_by_key(|commit| commit.time);
+        let mut spots = vec![Spot::default(); languages.0.len()];
+        for Commit { time, sizes, .. } in commits {
+            let mut now = vec![0.0; spots.len()];
+            sizes.iter().for_each(|&(language, lines)| now[language] = lines);
+            for ((language, spot), lines) in languages.0.keys().zip(&mut spots).zip(now) {
+                let step = lines - spot.lines;
                 if step != 0.0 {
                     growth.add(language, *time, step);
                     churn.add(CHURN[usize::from(step < 0.0)], *time, step.abs());
-                    (*lines, *changed) = (*lines + step, *changed + step.abs());
+                    *spot = Spot { lines, change: spot.change + step.abs() };
                 }
             }
         }
-        languages
-            .0
-            .keys()
-            .zip(state)
-            .for_each(|(language, state)| *tiles.of(&format!("{project}/{language}")) = state);
+        for (language, spot) in languages.0.keys().zip(spots) {
+            *tiles.of(&format!("{project}/{language}")) = spot;
+        }
     }
-    page.headline(tiles.0.values().map(|tile| tile[0]).sum::<f64>(), "lines of code at the end");
+    page.headline(tiles.0.values().map(|tile| tile.lines).sum::<f64>(), "lines of code at the end");
     page.headline(languages.0.len() as f64, "languages");
     page.headline(projects.0.values().map(Vec::len).sum::<usize>() as f64, "commits");
     let caption = format!("Lines of code at the end of each {}.", periods.length);

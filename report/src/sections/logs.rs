@@ -19,11 +19,12 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
     let (mut rows, mut names, mut entries) = (Vec::new(), Vec::new(), 0.0);
     results.each("templates", ["template", "count", "level", "text"], |[id, count, level, text]| {
         entries += count.number();
-        names.extend((names.len() < COLOURED).then(|| format!("{id}: {text}")));
-        rows.extend(
-            (rows.len() < ROWS)
-                .then(|| [id.number().into(), count.number().into(), level.text().into(), code(text)]),
-        );
+        if names.len() < COLOURED {
+            names.push(format!("{id}: {text}"));
+        }
+        if rows.len() < ROWS {
+            rows.push([id.number().into(), count.number().into(), level.text().into(), code(text)]);
+        }
     })?;
     if results.has("templates") {
         page.headline(entries, "entries");
@@ -82,10 +83,10 @@ fn add_anomalies(results: &Results, page: &mut Page) -> Result<()> {
         ["rank", "example", "role", "path", "line", "text"],
         |[rank, example, role, path, line, text]| {
             let key = (rank.number() as usize, example.number() as usize, role.text() == "observed");
-            quotes.insert(
-                key,
-                (text::end(&format!("{path}:{line}"), 32), text::start(text.text(), LINE_LETTERS)),
-            );
+            if key.0 <= ANOMALIES {
+                let place = text::end(&format!("{path}:{line}"), 32);
+                quotes.insert(key, (place, text::start(text.text(), LINE_LETTERS)));
+            }
         },
     )?;
     let columns = [

@@ -16,7 +16,7 @@ use anyhow::Result;
 use maud::html;
 
 use crate::page::{Page, code, shown, table};
-use crate::tally::ByName;
+use crate::tally::{ByName, Group};
 use crate::text::{count, start};
 use crate::{Results, chart};
 
@@ -70,7 +70,7 @@ fn add_authors(results: &Results, page: &mut Page) -> Result<()> {
 }
 
 fn add_problems(results: &Results, page: &mut Page) -> Result<()> {
-    let mut kinds = ByName::<(f64, [String; 3])>::default();
+    let mut kinds = ByName::<Group<[String; 3]>>::default();
     results.each("problems", ["kind", "reason", "item"], |row| {
         // Reasons that differ only in their numbers are one.
         let key: String = [row[0].text(), row[1].text()]
@@ -79,13 +79,12 @@ fn add_problems(results: &Results, page: &mut Page) -> Result<()> {
             .filter(|it| !it.is_ascii_digit())
             .take(60)
             .collect();
-        let kind = kinds.of(&key);
-        kind.0 += 1.0;
-        (kind.0 == 1.0).then(|| kind.1 = row.map(|cell| cell.text().into()));
+        kinds.of(&key).add(|| row.map(|cell| cell.text().into()));
     })?;
     if results.has("problems") {
-        let rows = kinds.top(TOP, |it| it.0).into_iter().map(|(_, (rows, [kind, reason, item]))| {
-            [(*rows).into(), (**kind).into(), (**reason).into(), code(item)]
+        let rows = kinds.top(TOP, |it| it.count).into_iter().map(|(_, group)| {
+            let [kind, reason, item] = &group.first;
+            [group.count.into(), (**kind).into(), (**reason).into(), code(item)]
         });
         let caption = format!(
             "{} skipped or failed.{}",

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::TOP;
 use crate::graph::Links;
 use crate::page::{Cell, Page, code, shown, table};
-use crate::tally::ByName;
+use crate::tally::{ByName, Top};
 use crate::text::{self, percent};
 use crate::{Results, Value};
 
@@ -25,8 +25,9 @@ pub fn add_cochange(results: &Results, page: &mut Page) -> Result<()> {
     if !results.has("cochange") {
         return Ok(());
     }
-    let (mut links, mut nodes, mut folders, mut rules) =
-        (Links::default(), ByName::<(f64, usize)>::default(), ByName::<()>::default(), Vec::new());
+    let (mut links, mut rules) = (Links::default(), Top::new(TOP));
+    // For each file or member, its commits and the index of its folder.
+    let (mut nodes, mut folders) = (ByName::<(f64, usize)>::default(), ByName::<()>::default());
     let columns =
         ["project", "a", "b", "support", "confidence", "a_commits", "b_commits", "a_path", "b_path"];
     results.each(
@@ -42,23 +43,9 @@ pub fn add_cochange(results: &Results, page: &mut Page) -> Result<()> {
             if a < b {
                 links.offer(&a, &b, support * support / (a_commits.number() + b_commits.number() - support));
             }
-            let strength = support * confidence.number();
-            let place = rules.partition_point(|rule: &(f64, _)| rule.0 >= strength);
-            if place < TOP {
-                rules.insert(
-                    place,
-                    (
-                        strength,
-                        [
-                            code(name(&a)),
-                            code(name(&b)),
-                            support.into(),
-                            Cell::Number(percent(confidence.number())),
-                        ],
-                    ),
-                );
-                rules.truncate(TOP);
-            }
+            rules.offer(support * confidence.number(), || {
+                [code(name(&a)), code(name(&b)), support.into(), Cell::Number(percent(confidence.number()))]
+            });
         },
     )?;
     page.headline(results.count("cochange") as f64, "rules");
@@ -73,10 +60,7 @@ pub fn add_cochange(results: &Results, page: &mut Page) -> Result<()> {
         &format!("{caption}{}", shown(drawn, nodes.0.len(), "most tightly coupled")),
         graph,
     );
-    let rows = table(
-        ["When this changes", "so does this", "Commits", "Confidence"],
-        rules.into_iter().map(|rule| rule.1),
-    );
+    let rows = table(["When this changes", "so does this", "Commits", "Confidence"], rules.finish());
     page.section(
         "Strongest rules",
         &shown(TOP, results.count("cochange"), "highest in commits times confidence"),
