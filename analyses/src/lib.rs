@@ -51,6 +51,7 @@ pub use error::{Error, Result};
 use libz_rs_sys as _;
 pub use scratch::Scratch;
 pub use syntax::languages::LanguageId;
+pub use threads::cores;
 
 /// Names the code that computes results, and the libraries under it. Two builds with the same
 /// engine give the same bytes, so they may share a cache and a job.

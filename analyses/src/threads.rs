@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+/// Those that this process may use.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }

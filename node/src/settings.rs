@@ -105,13 +105,13 @@ impl Settings {
         Self::load(&home.config_file())
     }
 
-    /// The flags with which the node was last started.
-    pub fn remembered(home: &Home) -> Result<Self> {
-        Self::load(&memory(home))
+    /// The flags with which the node was last started, over the config file.
+    pub fn current(home: &Home) -> Result<Self> {
+        Self::load(&flags_file(home))?.or(Self::configured(home)?)
     }
 
     pub fn remember(&self, home: &Home) -> Result<()> {
-        write_private(&memory(home), &toml::to_string(self)?)
+        write_private(&flags_file(home), &toml::to_string(self)?)
     }
 
     fn load(path: &Path) -> Result<Self> {
@@ -153,7 +153,7 @@ impl Settings {
     }
 
     pub fn workers(&self) -> u32 {
-        self.workers.unwrap_or_else(cores)
+        self.workers.unwrap_or_else(|| gleaner_analyses::cores() as u32)
     }
 
     /// Each has a port.
@@ -193,11 +193,6 @@ impl Settings {
     }
 }
 
-/// Those that this process may use.
-pub fn cores() -> u32 {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
-}
-
-fn memory(home: &Home) -> PathBuf {
+fn flags_file(home: &Home) -> PathBuf {
     home.state.join("flags.toml")
 }

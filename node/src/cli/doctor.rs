@@ -45,8 +45,7 @@ impl Findings {
 /// Ends with 1 if it finds a problem.
 pub async fn run(home: &Home) -> Result<ExitCode> {
     let mut found = Findings::default();
-    let settings = Settings::remembered(home).and_then(|flags| flags.or(Settings::configured(home)?));
-    let settings = settings
+    let settings = Settings::current(home)
         .inspect_err(|error| found.fault(format!("{error:#}").replace('\n', " ")))
         .unwrap_or_default();
     let overview = match Client::try_connect(home).await {
@@ -63,9 +62,14 @@ pub async fn run(home: &Home) -> Result<ExitCode> {
             ));
             None
         }
-        Err(error) => (found.fault(format!("{error:#}")), None).1,
+        Err(error) => {
+            found.fault(format!("{error:#}"));
+            None
+        }
     };
-    overview.iter().for_each(|overview| check_cluster(overview, &mut found));
+    if let Some(overview) = &overview {
+        check_cluster(overview, &mut found);
+    }
     check_network(home, &settings, overview.as_ref(), &mut found).await;
 
     let level = disk_level(home.state.ancestors().find(|folder| folder.exists()).unwrap_or(&home.state));

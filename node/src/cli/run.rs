@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::error::ErrorKind;
+use gleaner_analyses::cores;
 use gleaner_analyses::input::repository::ALL_BRANCHES;
 use gleaner_analyses::spec::{Options, Spec};
 use gleaner_analyses::table::Format;
@@ -23,7 +24,7 @@ use crate::cluster::policy::Role;
 use crate::control::client::Client;
 use crate::control::{Copies, Request};
 use crate::home::Home;
-use crate::settings::{MAX_WORKERS, cores};
+use crate::settings::MAX_WORKERS;
 use crate::store::cache::Cache;
 
 #[derive(clap::Args)]
@@ -150,7 +151,7 @@ impl Run {
             }
             let identity = job.identity().filter(|_| !self.no_cache && !is_sample);
             let (node, socket) =
-                Embedded::start(home, role, self.workers.unwrap_or_else(cores), identity.as_deref())?;
+                Embedded::start(home, role, self.workers.unwrap_or(cores() as u32), identity.as_deref())?;
             let mut client = Client::greet(socket).await?;
             let (id, done) = job.submit(home, &mut client, role == Role::Local, &meter).await?;
             if done > 0 {

@@ -14,6 +14,7 @@ use crate::home::{Home, write_private};
 use crate::invite::Invite;
 use crate::settings::Settings;
 
+// The templates are links into `configs/`, so that a package of this crate has them too.
 const USER_UNIT: &str = include_str!("../../templates/user.service");
 const SYSTEM_UNIT: &str = include_str!("../../templates/system.service");
 const NAME: &str = "gleaner.service";
@@ -105,7 +106,7 @@ impl Scope {
 
     async fn install(&self, home: &Home, group: &str, invite: Option<String>) -> Result<()> {
         let given = invite.map(|text| Invite::parse(&text)).transpose()?;
-        let settings = Settings::remembered(home)?.or(Settings::configured(home)?)?;
+        let settings = Settings::current(home)?;
         let invite = given.map_or_else(|| home.invite(), |invite| Ok(Some(invite)))?.context(NO_CLUSTER)?;
         let unit = if self.system {
             ensure!(

@@ -107,6 +107,7 @@ async fn greet(home: &Home) -> Result<Overview> {
     Ok(overview)
 }
 
+/// Runs the node in this process, until it leaves.
 pub async fn be_node(home: &Home, detached: bool, show_invite: bool) -> Result<()> {
     take_name();
     // libp2p warns of every stranger that knocks, and of every broadcast that nobody hears.
@@ -117,7 +118,7 @@ pub async fn be_node(home: &Home, detached: bool, show_invite: bool) -> Result<(
             rustix::process::setsid()?;
         }
         let (interrupts, lock) = (Interrupts::catch()?, home.lock()?);
-        let settings = Settings::remembered(home)?.or(Settings::configured(home)?)?;
+        let settings = Settings::current(home)?;
         anyhow::Ok((
             daemon::start(home, &home.invite()?.context(NO_CLUSTER)?, &settings).await?,
             interrupts,
@@ -126,7 +127,9 @@ pub async fn be_node(home: &Home, detached: bool, show_invite: bool) -> Result<(
     };
     let started = start.await;
     if detached {
-        _ = started.as_ref().inspect_err(|error| _ = write!(io::stdout(), "{error:#}"));
+        if let Err(error) = &started {
+            _ = write!(io::stdout(), "{error:#}");
+        }
         io::stdout().flush()?;
         rustix::stdio::dup2_stdout(File::options().write(true).open("/dev/null")?)?;
     }

@@ -24,7 +24,6 @@ use crate::control::client::Client;
 use crate::control::{Request, Submission};
 use crate::home::Home;
 use crate::manifest::Bundle;
-use crate::settings::cores;
 
 /// A built-in task that fails is tried on so many nodes.
 const TRIES: u32 = 2;
@@ -106,7 +105,7 @@ impl Prepared {
             in_thread(move || Packed::new(&share, scratch?))
         };
         let packed = futures::stream::iter(self.shares.iter().filter(|_| !in_place)).map(pack);
-        let mut packed = packed.buffered(cores() as usize + 1).enumerate();
+        let mut packed = packed.buffered(gleaner_analyses::cores() + 1).enumerate();
         meter.announce("packing the input".into());
         while let Some((at, share)) = packed.next().await {
             meter.announce(format!("packing input {} of {}", at + 1, self.shares.len()));
