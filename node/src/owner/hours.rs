@@ -12,8 +12,9 @@ const DAY_MINUTES: u32 = 24 * 60;
 #[serde(try_from = "String", into = "String")]
 pub struct Hours {
     text: String,
-    /// On which it starts.
+    /// On which it starts, from Monday.
     days: [bool; 7],
+    /// The minute of the day at which it starts, and how many it lasts.
     start: u32,
     minutes: u32,
 }
@@ -52,7 +53,7 @@ impl Hours {
             hours.start = minute(start)?;
             hours.minutes = (minute(end)? + 2 * DAY_MINUTES - hours.start - 1) % DAY_MINUTES + 1;
         }
-        Some(hours).filter(|_| !text.trim().is_empty())
+        Some(hours).filter(|hours| !text.trim().is_empty() && hours.days.contains(&true))
     }
 }
 
@@ -98,7 +99,9 @@ mod tests {
         assert_eq!(check("SAT, sunday"), [0, 0, 1, 1, 1, 0]);
         assert_eq!(check("sun-fri 0:00-24:00"), [1, 1, 0, 0, 0, 1]);
         assert!(
-            ["", "s", "Mon 18", "25:00-3:00", "6pm-8am"].iter().all(|text| text.parse::<Hours>().is_err())
+            ["", ",", ", 18-8", "s", "Mon 18", "25:00-3:00", "6pm-8am"]
+                .iter()
+                .all(|text| text.parse::<Hours>().is_err())
         );
     }
 }
