@@ -76,9 +76,7 @@ impl<'de> Deserialize<'de> for Span {
 }
 
 /// A TOML string or number, read as a flag's value would be.
-pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(
-    deserializer: D,
-) -> Result<T, D::Error> {
+fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(deserializer: D) -> Result<T, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
     value.as_str().map_or_else(|| value.to_string().parse(), str::parse).map_err(serde::de::Error::custom)
 }

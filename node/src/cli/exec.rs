@@ -133,13 +133,8 @@ impl Exec {
             .reduce
             .as_deref()
             .map(|line| shlex::split(line).ok_or(usage("a quote in --reduce has no end")));
-        let commits = match all
-            .commits
-            .as_deref()
-            .unwrap_or("all")
-            .parse()
-            .map_err(|it| Usage(format!("--commits: {it}")))?
-        {
+        let commits = all.commits.as_deref().unwrap_or("all").parse();
+        let commits = match commits.map_err(|it| Usage(format!("--commits: {it}")))? {
             Commits::Listed(file) => Commits::Listed(std::path::absolute(file)?),
             commits => commits,
         };
@@ -174,12 +169,8 @@ impl Exec {
             return Err(usage("name an INPUT, before the --").into());
         }
         let real = |path: &Path| path.canonicalize().ok();
-        if options
-            .only_failed
-            .as_deref()
-            .and_then(real)
-            .is_some_and(|earlier| out.and_then(real) == Some(earlier))
-        {
+        let earlier = options.only_failed.as_deref().and_then(real);
+        if earlier.is_some() && earlier == out.and_then(real) {
             return Err(
                 usage("the new result would replace the items that succeeded. Give another -o").into()
             );

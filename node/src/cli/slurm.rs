@@ -54,12 +54,8 @@ impl Slurm {
         let idle = self.idle.0.as_secs_f64().to_string();
         let mut flags = vec!["--listen", &listen, "--leave-when-idle", &idle];
         flags.extend(key.iter().flat_map(|key| ["--trust", key]));
-        flags.extend(
-            self.allow_exec
-                .then_some("--allow-exec")
-                .into_iter()
-                .chain(self.no_sandbox.then_some("--no-sandbox")),
-        );
+        flags.extend(self.allow_exec.then_some("--allow-exec"));
+        flags.extend(self.no_sandbox.then_some("--no-sandbox"));
 
         let [binary, invite] =
             [std::env::current_exe()?, invite].map(|path| path.to_string_lossy().into_owned());

@@ -39,7 +39,9 @@ pub async fn watch(home: &Home) -> Result<()> {
     while has_reader() {
         let text = text(&look(&mut client).await?, &mut paces);
         if text != last {
-            terminal.is_term().then(|| terminal.clear_screen()).transpose()?;
+            if terminal.is_term() {
+                terminal.clear_screen()?;
+            }
             print(format_args!("{text}\n"))?;
             last = text;
         }

@@ -10,20 +10,20 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub struct Codec<Request, Response> {
-    /// The most bytes in a request, and in a response.
-    limits: (usize, usize),
+    max_request_bytes: usize,
+    max_response_bytes: usize,
     types: PhantomData<fn() -> (Request, Response)>,
 }
 
 impl<Request, Response> Codec<Request, Response> {
-    pub fn new(request_bytes: usize, response_bytes: usize) -> Self {
-        Self { limits: (request_bytes, response_bytes), types: PhantomData }
+    pub fn new(max_request_bytes: usize, max_response_bytes: usize) -> Self {
+        Self { max_request_bytes, max_response_bytes, types: PhantomData }
     }
 }
 
 impl<Request, Response> Clone for Codec<Request, Response> {
     fn clone(&self) -> Self {
-        Self::new(self.limits.0, self.limits.1)
+        Self::new(self.max_request_bytes, self.max_response_bytes)
     }
 }
 
@@ -55,7 +55,7 @@ where
         _: &StreamProtocol,
         stream: &mut T,
     ) -> io::Result<Request> {
-        read(stream, self.limits.0).await
+        read(stream, self.max_request_bytes).await
     }
 
     async fn read_response<T: AsyncRead + Unpin + Send>(
@@ -63,7 +63,7 @@ where
         _: &StreamProtocol,
         stream: &mut T,
     ) -> io::Result<Response> {
-        read(stream, self.limits.1).await
+        read(stream, self.max_response_bytes).await
     }
 
     async fn write_request<T: AsyncWrite + Unpin + Send>(

@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use zbus::{OwnedFd, OwnedObjectPath, OwnedVariant};
 
 const LOGIND: Option<&str> = Some("org.freedesktop.login1");
-const MANAGER: (&str, Option<&str>) = ("/org/freedesktop/login1", Some("org.freedesktop.login1.Manager"));
+const MANAGER_PATH: &str = "/org/freedesktop/login1";
+const MANAGER: Option<&str> = Some("org.freedesktop.login1.Manager");
 const ANSWER_TIME: Duration = Duration::from_millis(500);
 
 /// The kernel notes input on a terminal at most so often.
@@ -39,9 +40,9 @@ impl Logind {
 
     /// Whether a user's desktop is on a screen, and does not say that it is idle.
     pub async fn is_screen_in_use(&self) -> zbus::Result<bool> {
-        let list = self.0.call_method(LOGIND, MANAGER.0, MANAGER.1, "ListSessions", &()).await?;
+        let list = self.0.call_method(LOGIND, MANAGER_PATH, MANAGER, "ListSessions", &()).await?;
         let sessions: Vec<(String, u32, String, String, OwnedObjectPath)> = list.body().deserialize()?;
-        for (.., path) in sessions.iter().filter(|session| !session.3.is_empty()) {
+        for (.., path) in sessions.iter().filter(|(.., seat, _)| !seat.is_empty()) {
             let all = ("org.freedesktop.login1.Session",);
             let reply = self
                 .0
@@ -64,7 +65,7 @@ impl Logind {
         // A process outside any session may be allowed only the second.
         for what in ["sleep:idle", "idle"] {
             let request = (what, "Gleaner", "it is working on a job", "block");
-            if let Ok(reply) = self.0.call_method(LOGIND, MANAGER.0, MANAGER.1, "Inhibit", &request).await {
+            if let Ok(reply) = self.0.call_method(LOGIND, MANAGER_PATH, MANAGER, "Inhibit", &request).await {
                 return reply.body().deserialize().ok().map(Wakefulness);
             }
         }

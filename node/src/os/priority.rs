@@ -9,8 +9,10 @@ use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 /// The kernel lets the whole machine change one session's share ten times a second.
 const SHARE_INTERVAL: Duration = Duration::from_millis(100);
 
-/// `IOPRIO_WHO_PROCESS`, and `IOPRIO_CLASS_IDLE` in its place.
-const IDLE_IO: (libc::c_long, libc::c_long) = (1, 3 << 13);
+const IOPRIO_WHO_PROCESS: libc::c_long = 1;
+
+/// `IOPRIO_CLASS_IDLE`, in the bits that hold the class.
+const IDLE_IO: libc::c_long = 3 << 13;
 
 /// Makes this process the root of a tree that ends with its parent, and that no terminal reaches.
 pub fn detach(runs_tools: bool) -> io::Result<()> {
@@ -27,7 +29,7 @@ pub fn yield_to_all() -> io::Result<()> {
     // SAFETY: the one pointer is to a value that outlives the call, and the rest are numbers.
     let failed = unsafe {
         libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) != 0
-            || libc::syscall(libc::SYS_ioprio_set, IDLE_IO.0, 0, IDLE_IO.1) != 0
+            || libc::syscall(libc::SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IDLE_IO) != 0
     };
     if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
 }

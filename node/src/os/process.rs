@@ -57,6 +57,10 @@ pub fn signal_tree(root: u32, signal: Signal) {
     send(root, signal);
 }
 
+/// In what [`stat`] gives: the session, and the user and system time of the process and of its ended children.
+const SESSION: usize = 3;
+const CPU_TICKS: std::ops::Range<usize> = 11..15;
+
 /// The fields of `stat` from the third on.
 fn stat(id: u32) -> Vec<u64> {
     let text = fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
@@ -74,7 +78,8 @@ pub fn kill_session(leader: u32) {
         .flatten()
         .flatten()
         .filter_map(|it| it.file_name().to_str()?.parse().ok());
-    ids.filter(|id| stat(*id).get(3) == Some(&leader.into())).for_each(|id| signal_tree(id, Signal::KILL));
+    ids.filter(|id| stat(*id).get(SESSION) == Some(&leader.into()))
+        .for_each(|id| signal_tree(id, Signal::KILL));
 }
 
 /// What this process and all below it have used, whether they live or have been waited for.
@@ -83,7 +88,7 @@ pub fn own_cpu_seconds() -> f64 {
     let ticks = [me]
         .into_iter()
         .chain(descendants(me))
-        .map(|id| stat(id).get(11..15).map_or(0, |it| it.iter().sum()));
+        .map(|id| stat(id).get(CPU_TICKS).map_or(0, |it| it.iter().sum()));
     ticks.sum::<u64>() as f64 / rustix::param::clock_ticks_per_second() as f64
 }
 

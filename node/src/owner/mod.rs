@@ -43,6 +43,7 @@ pub enum Pause {
     #[default]
     None,
     Until(SystemTime),
+    /// Until `gleaner resume`.
     Open,
 }
 
@@ -80,7 +81,9 @@ impl Watch {
                 closed.is_some_and(|since| since.elapsed() > self.patience || sign == Some(Sign::Memory));
             let is_free = rest.is_none();
             node.set_gate(Gate { rest, evicts });
-            ready.take().map(|ready| ready.send(()));
+            if let Some(ready) = ready.take() {
+                _ = ready.send(());
+            }
 
             let is_working = node.ask(|peer| peer.profile().activity == Activity::Working).await;
             awake = match (&logind, awake) {
