@@ -151,9 +151,11 @@ fn every_pair_of_groups_meets_once() {
 fn shipped_files_keep_their_modes_and_secrets_stay_out_of_the_manifest() {
     let lab = lab();
     lab.numbers("list", 1);
-    lab.write("kit/run", "#!/bin/sh\ncat $(dirname $0)/data/x; echo $TOKEN $DATA | sed 's|/.*/kit|KIT|'");
+    lab.write_program(
+        "kit/run",
+        "#!/bin/sh\ncat $(dirname $0)/data/x; echo $TOKEN $DATA | sed 's|/.*/kit|KIT|'",
+    );
     lab.write("kit/data/x", "x ");
-    fs::set_permissions(lab.path("kit/run"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     both_ways(&lab, |run| {
         for program in ["kit/run", "{with}/kit/run"] {
             let out = run(&format!(
@@ -302,6 +304,7 @@ fn each_mistake_is_caught_before_anything_runs() {
         ("list --each line -- no-such-program", 1, "lacks the program `no-such-program`"),
         ("list --each line --cpus 999 -- true", 1, "needs 999 cpus"),
         ("list --each line --with absent -- true", 1, "--with absent"),
+        ("list --each line --only 2 --only 4 -- true", 1, "there is no item \"4\""),
         ("latin --each line -- true", 1, "latin, line 2"),
         ("blank --each line -- true", 1, "no items"),
         ("repo --each line -- true", 1, "--each file"),

@@ -8,9 +8,7 @@ use crate::{OPEN, STORE, WORKER, lab};
 fn a_job_waits_and_says_why_each_node_leaves_it_alone() {
     let lab = lab();
     lab.numbers("list", 4);
-    lab.write("bin/rare", "#!/bin/sh\necho $1");
-    std::fs::set_permissions(lab.path("bin/rare"), std::os::unix::fs::PermissionsExt::from_mode(0o755))
-        .unwrap();
+    lab.write_program("bin/rare", "#!/bin/sh\necho $1");
     let nodes = lab.cluster(&[STORE, WORKER, OPEN]);
     let equipped = |name: &str, flags: &str| {
         let machine =

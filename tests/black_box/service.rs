@@ -4,13 +4,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use gleaner_tests::{Lab, Running, wait_until};
+use gleaner_tests::{Running, wait_until};
 
 use crate::{STORE, can_use, lab};
-
-fn open_to_all(lab: &Lab, name: &str, mode: u32) {
-    fs::set_permissions(lab.path(name), fs::Permissions::from_mode(mode)).unwrap();
-}
 
 fn verify(unit: &std::path::Path) {
     if can_use(&["systemd-analyze"], false) {
@@ -28,11 +24,10 @@ fn verify(unit: &std::path::Path) {
 fn a_user_s_unit_takes_over_from_the_running_node() {
     let lab = lab();
     for program in ["systemctl", "loginctl"] {
-        lab.write(
+        lab.write_program(
             &format!("bin/{program}"),
-            format!("#!/bin/sh\necho {program} $@ >> {}", lab.path("calls").display()),
+            &format!("#!/bin/sh\necho {program} $@ >> {}", lab.path("calls").display()),
         );
-        open_to_all(&lab, &format!("bin/{program}"), 0o755);
     }
     let environment = format!(
         "env PATH={}:/usr/bin:/bin XDG_CONFIG_HOME={}",
@@ -75,7 +70,9 @@ fn machines_that_boot_one_image_or_share_one_config_are_distinct_nodes() {
     .ok();
     assert_eq!(lab.path("image/etc/gleaner/secret").metadata().unwrap().permissions().mode() & 0o077, 0);
     assert!(lab.path("image/etc/systemd/system/multi-user.target.wants/gleaner.service").is_symlink());
-    verify(&lab.path("image/etc/systemd/system/gleaner.service"));
+    let unit = lab.path("image/etc/systemd/system/gleaner.service");
+    assert!(fs::read_to_string(&unit).unwrap().contains("join --foreground --group lab\n"));
+    verify(&unit);
 
     let boot = |state: &str| {
         let homes = format!(
@@ -124,7 +121,7 @@ fn a_shared_node_lets_anyone_pause_it_and_only_its_group_submit() {
     Running::new(Command::new("install").arg(env!("CARGO_BIN_EXE_gleaner")).arg(lab.path("gleaner")))
         .wait()
         .ok();
-    open_to_all(&lab, "", 0o777);
+    fs::set_permissions(lab.path(""), fs::Permissions::from_mode(0o777)).unwrap();
     let socket = format!("GLEANER_SOCKET={}", lab.path("socket").display());
     let node = lab.machine("system").wrapped(&format!("env {socket}")).start("init", "--group daemon");
     let user = |name: &str, group: &str| {

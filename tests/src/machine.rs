@@ -1,6 +1,7 @@
 //! Machines that differ only in their `GLEANER_HOME`, and the commands and nodes that run on them.
 
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -58,6 +59,12 @@ impl Lab {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+    }
+
+    /// A file that anyone may run.
+    pub fn write_program(&self, name: &str, script: &str) {
+        self.write(name, script);
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     /// A list of the numbers from 1.
@@ -172,15 +179,11 @@ impl Machine {
 
     /// Every file in its home whose path there contains `part`.
     pub fn files(&self, part: &str) -> Vec<PathBuf> {
-        fn walk(path: PathBuf) -> Vec<PathBuf> {
-            match path.read_dir() {
-                Ok(entries) => entries.flatten().flat_map(|entry| walk(entry.path())).collect(),
-                Err(_) => [path].into_iter().filter(|path| path.is_file()).collect(),
-            }
-        }
-        let is_wanted =
-            |path: &PathBuf| path.strip_prefix(&self.home).unwrap().to_string_lossy().contains(part);
-        walk(self.home.clone()).into_iter().filter(is_wanted).collect()
+        let is_wanted = |path: &PathBuf| {
+            path.is_file() && path.strip_prefix(&self.home).unwrap().to_string_lossy().contains(part)
+        };
+        let found = walkdir::WalkDir::new(&self.home).follow_links(true).into_iter().flatten();
+        found.map(|it| it.into_path()).filter(is_wanted).collect()
     }
 }
 
