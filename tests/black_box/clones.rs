@@ -216,6 +216,21 @@ fn a_bad_file_costs_only_itself() {
 }
 
 #[test]
+fn the_nearest_ignore_rule_decides_unless_a_folder_above_is_ignored() {
+    let lab = lab();
+    lab.write(".gitignore", "*.c\n");
+    lab.write("code/.gitignore", "x*.c\n/top.c\nout/\n");
+    lab.write("code/a/.gitignore", "!x1.c\nown.c\n");
+    lab.write("code/out/.gitignore", "!*\n");
+    let kept = ["a/deep/x1.c", "a/top.c", "a/x1.c", "ab/own.c"];
+    for path in kept.iter().chain(&["a/own.c", "a/x2.c", "ab/x1.c", "out/deep/a.c", "top.c"]) {
+        lab.write(&format!("code/{path}"), function(BODY));
+    }
+    assert_eq!(clones(&lab, "code", "path"), kept);
+    assert!(lab.result("out").select("problems", "reason")[0].starts_with(".gitignore names 5 of"));
+}
+
+#[test]
 fn projects_share_code_at_a_revision() {
     let lab = lab();
     let repository = Repository::new(lab.path("repo"));

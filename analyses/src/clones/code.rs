@@ -20,8 +20,8 @@ pub enum Class {
 /// The ids below this are marks, as their own bytes.
 const FIRST_WORD: u32 = 128;
 
-/// A token's text is this long or longer if its length has four more bytes.
-const LONG: usize = 255;
+/// In the place of a token's length: it follows in four bytes.
+const LONG: u8 = 255;
 
 /// How many units back a repetition is looked for, and for how many it must go on.
 const MAX_PERIOD: usize = 8;
@@ -35,8 +35,11 @@ pub fn encode(class: Class, text: &[u8], out: &mut Vec<u8>) {
             encode(class, &text.iter().copied().filter(|&byte| byte != b'\r').collect::<Vec<_>>(), out);
         }
         _ => {
-            out.extend([class as u8, text.len().min(LONG) as u8]);
-            out.extend((text.len() >= LONG).then(|| (text.len() as u32).to_le_bytes()).iter().flatten());
+            let length = u8::try_from(text.len()).unwrap_or(LONG);
+            out.extend([class as u8, length]);
+            if length == LONG {
+                out.extend((text.len() as u32).to_le_bytes());
+            }
             out.extend(text);
         }
     }
@@ -46,8 +49,9 @@ pub fn encode(class: Class, text: &[u8], out: &mut Vec<u8>) {
 #[derive(Default)]
 pub struct Vocabulary<'a> {
     ids: HashMap<&'a [u8], u32>,
-    /// By id from [`FIRST_WORD`] on: a hash of the text, and of all tokens read the number of its last.
+    /// By id from [`FIRST_WORD`] on: a hash of the text, and what `read` was when it last occurred.
     words: Vec<(u32, usize)>,
+    /// How many tokens, in all segments.
     read: usize,
 }
 
@@ -62,9 +66,10 @@ pub struct Code<'a> {
 }
 
 impl<'a> Vocabulary<'a> {
-    /// The same in every task.
-    pub fn hash(&self, id: u32) -> u32 {
-        id.checked_sub(FIRST_WORD).map_or(id, |word| self.words[word as usize].0)
+    /// A hash of each token, which is the same in every task.
+    pub fn hashes(&self, code: &Code) -> Vec<u32> {
+        let hash = |&id: &u32| id.checked_sub(FIRST_WORD).map_or(id, |word| self.words[word as usize].0);
+        code.ids.iter().map(hash).collect()
     }
 
     pub fn read(&mut self, segment: &'a Segment) -> Code<'a> {
@@ -80,7 +85,7 @@ impl<'a> Vocabulary<'a> {
             self.read += 1;
             let length = match rest {
                 _ if first > Class::Literal as u8 => 1,
-                [_, 255, a, b, c, d, ..] => 6 + u32::from_le_bytes([*a, *b, *c, *d]) as usize,
+                [_, LONG, a, b, c, d, ..] => 6 + u32::from_le_bytes([*a, *b, *c, *d]) as usize,
                 _ => 2 + usize::from(rest[1]),
             };
             let (token, (mut id, mut shape)) = (&rest[..length], (first.into(), first.into()));

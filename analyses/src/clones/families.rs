@@ -7,11 +7,11 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use rustworkx_core::petgraph::unionfind::UnionFind;
 
-use super::prints::Sketch;
-use super::report::Place;
+use super::Place;
+use super::sketch::Sketch;
 
-/// Two functions at the default threshold agree in about so many of a sketch's 32 hashes.
-const MIN_AGREEMENT: usize = 10;
+/// Two functions at the default threshold share about so many of their runs of tokens.
+const MIN_OVERLAP: f32 = 0.3;
 
 struct Pair {
     ends: [usize; 2],
@@ -41,13 +41,9 @@ impl Families {
             (UnionFind::new(count), Vec::from_iter(0..count), vec![1; count]);
         for &Pair { ends, .. } in &self.pairs {
             let [a, b] = ends.map(|end| sets.find_mut(end));
-            let agreement = self.functions[firsts[a]]
-                .iter()
-                .zip(self.functions[firsts[b]])
-                .filter(|it| *it.0 == it.1)
-                .count();
+            let overlap = self.functions[firsts[a]].overlap(&self.functions[firsts[b]]);
             let (first, size) = (firsts[if sizes[a] < sizes[b] { b } else { a }], sizes[a] + sizes[b]);
-            if ([firsts[a], firsts[b]] == ends || agreement >= MIN_AGREEMENT) && sets.union(a, b) {
+            if ([firsts[a], firsts[b]] == ends || overlap >= MIN_OVERLAP) && sets.union(a, b) {
                 (firsts[sets.find_mut(a)], sizes[sets.find_mut(a)]) = (first, size);
             }
         }
@@ -74,10 +70,15 @@ impl Families {
 mod tests {
     use super::*;
 
-    /// Each function is like the next, and its sketch is `drift` hashes further from the first.
+    fn place(file: usize) -> Place {
+        Place { file: file as u32, ..Place::default() }
+    }
+
+    /// Each function is like the next, and its sketch is `drift` bytes further from the first.
     fn chain(drift: usize) -> Vec<Vec<Place>> {
-        let function =
-            |at: usize| ([at as u32; 5], std::array::from_fn(|hash| ((drift * at + hash) / 32) as u8));
+        let function = |at: usize| {
+            (place(at), Sketch(std::array::from_fn(|byte| ((drift * at + byte) / 32 % 16 * 0x11) as u8)))
+        };
         let mut families = Families::default();
         (0..99).for_each(|at| families.add([function(at), function(at + 1)], 0.8, true));
         families.classes()
@@ -88,6 +89,6 @@ mod tests {
         assert_eq!(chain(0).iter().map(Vec::len).collect::<Vec<_>>(), [100]);
         let classes = chain(8);
         assert_eq!(classes.iter().map(Vec::len).max(), Some(3));
-        assert!((0..100).all(|at| classes.iter().any(|class| class.contains(&[at; 5]))));
+        assert!((0..100).all(|at| classes.iter().any(|class| class.contains(&place(at)))));
     }
 }

@@ -1,7 +1,8 @@
 //! The `clones` analysis: code that is there more than once.
 //!
 //! 1. Each group of files is cut into [`segment`]s, whose [`prints`] go to the partition of their hash.
-//! 2. A partition finds the prints that are there twice, and asks for their segments.
+//! 2. A partition finds the prints that are there twice, and asks for the segments of those [`candidates`]. Functions
+//!    are chosen as [`partners`] by their [`sketch`]es.
 //! 3. Each group sends those, which it kept by way of stage 2, to whoever verifies them.
 //! 4. Real tokens are compared: [`repeats`] finds exact and renamed classes, and [`gapped`] like functions.
 //!
@@ -11,11 +12,14 @@ mod candidates;
 mod code;
 mod families;
 mod gapped;
+mod pairs;
+mod partners;
 mod plan;
 mod prints;
 mod repeats;
 mod report;
 mod segment;
+mod sketch;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -23,9 +27,7 @@ mod verify;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
-use crate::Result;
 use crate::analysis::{Analysis, Merger};
 use crate::bytes::Packed;
 use crate::layout::{Layout, Sources};
@@ -33,6 +35,7 @@ use crate::output::{Address, Sink};
 use crate::spec::Spec;
 use crate::table::Table;
 use crate::task::{Context, Site, Task};
+use crate::{Error, Result};
 
 named_enum! {
     #[derive(Serialize, Deserialize)]
@@ -86,14 +89,23 @@ impl Options {
 /// The number of a group, and of a segment in it.
 type SegmentId = (u32, u32);
 
+/// Where a copy is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+struct Place {
+    file: u32,
+    /// Of the file's tokens, the index of its first and the one after its last.
+    tokens: [u32; 2],
+    /// Its first and last, from 1.
+    lines: [u32; 2],
+}
+
 /// What one stage sends to the next. Partitions have the first numbers, and groups those after them.
 #[derive(Serialize, Deserialize)]
 enum Part {
     Prints {
         partitions: u32,
         group: u32,
-        anchors: ByteBuf,
-        bands: ByteBuf,
+        prints: prints::Prints,
     },
     /// A group's packed segments, for the task with this number.
     Kept {
@@ -106,6 +118,10 @@ enum Part {
     /// For the partition with this number to verify.
     Candidates(u32, candidates::Candidates),
     Segments(Vec<(SegmentId, segment::Segment)>),
+}
+
+fn misplaced() -> Error {
+    Error::damaged("a part is of another stage")
 }
 
 pub struct Clones {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::code::Vocabulary;
-use super::prints::Prints;
+use super::prints::Printer;
 use super::segment::Reader;
 use super::{Extra, Options, Part, report};
 use crate::bytes::{Packed, pack, text, without_bom};
@@ -21,14 +21,14 @@ use crate::{Error, LanguageId, Result};
 
 const GROUP_BYTES: u64 = 8 << 20;
 
-/// Of source, for each partition. It bounds the memory of the later stages.
+/// There is a partition for so much source. It bounds the memory of the later stages.
 const PARTITION_BYTES: u64 = 24 << 20;
 
 /// What the task of one group is told.
 #[derive(Serialize, Deserialize)]
 struct Seed {
     project: String,
-    /// Of all files, the number of its first.
+    /// Files are numbered across all groups.
     first_file: u32,
     /// Each with its path in the input.
     files: Vec<(String, Entry)>,
@@ -53,7 +53,7 @@ pub fn lay_out(options: &Options, sources: &Sources, sink: &mut Sink) -> Result<
             None => {
                 let (root, mut entries) = files::list(&input, &is_wanted, sink)?;
                 if !options.keeps(Extra::Ignored) {
-                    files::drop_ignored(&input, &mut entries, sink);
+                    files::drop_ignored(&input, &root, &mut entries, sink);
                 }
                 (root, entries.into_iter().map(|entry| (text(&entry.path).into_owned(), entry)).collect())
             }
@@ -140,16 +140,13 @@ pub fn read_group(options: &Options, reader: &mut Reader, context: &Context, sin
             Err(problem) => sink.problem(place(problem)),
         }
     }
-    let (mut vocabulary, mut prints, group) =
-        (Vocabulary::default(), Prints::new(partitions), context.site.index);
-    (0..)
-        .zip(&segments)
-        .for_each(|(index, segment)| prints.add(options, index, &vocabulary.read(segment), &vocabulary));
-    for (number, [anchors, bands]) in (0..).zip(prints.finish()) {
-        sink.send_dense(
-            number,
-            &Part::Prints { partitions, group, anchors: anchors.into(), bands: bands.into() },
-        );
+    let (mut vocabulary, mut printer, group) =
+        (Vocabulary::default(), Printer::new(partitions), context.site.index);
+    for (index, segment) in (0..).zip(&segments) {
+        printer.add(options, index, &vocabulary.read(segment), &vocabulary);
+    }
+    for (number, prints) in (0..).zip(printer.0) {
+        sink.send_dense(number, &Part::Prints { partitions, group, prints });
     }
     let number = partitions + group;
     sink.send_dense(number, &Part::Kept { number, group, segments: Packed(pack(&segments).into()) });

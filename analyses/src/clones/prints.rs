@@ -1,21 +1,19 @@
 //! Fingerprints, by which segments that may be clones meet. They are only candidates.
 //!
-//! An [`Anchor`] stands for the first tokens from a unit on, and a [`Band`] for some of a function's runs of tokens.
+//! An [`Anchor`] stands for the first tokens from a unit on, and a band for some of a [`Function`]'s runs of tokens.
+
+use serde::{Deserialize, Serialize};
 
 use super::code::{Code, Vocabulary, mix};
+use super::sketch::{Minima, Sketch};
 use super::{CloneKind, Extra, Options};
 
-/// Functions meet if all least hashes of one band agree. Of those that share half their runs, 96% do.
-const BANDS: usize = 24;
-const BAND_HASHES: usize = 3;
-const RUN_TOKENS: usize = 4;
-
-/// Of what is before a unit that nothing may come before.
+/// In the place of the hash of the unit before, where no clone may start at that.
 pub const NOTHING: u32 = 0;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Anchor {
-    /// Under renaming, and as they are.
+    /// Hashes of the tokens: under renaming, and as they are.
     pub renamed: [u32; 2],
     pub exact: u32,
     pub segment: u32,
@@ -25,31 +23,48 @@ pub struct Anchor {
     pub before_exact: u32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Band {
-    pub hash: [u32; 2],
-    /// The function's length.
-    pub tokens: u32,
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Function {
     pub segment: u32,
+    pub tokens: u32,
+    pub sketch: Sketch,
+    /// So many of its bands are in this partition.
+    pub bands: u8,
+}
+
+/// What one group has for one partition. Hashes are kept as bytes, which cost nothing to encode.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Prints {
+    #[serde(with = "serde_bytes")]
+    anchors: Vec<u8>,
+    pub functions: Vec<Function>,
+    /// Those of one function after another.
+    #[serde(with = "serde_bytes")]
+    bands: Vec<u8>,
 }
 
 fn words<const N: usize>(bytes: &[u8]) -> impl Iterator<Item = [u32; N]> {
     bytes.as_chunks::<4>().0.as_chunks::<N>().0.iter().map(|words| words.map(u32::from_le_bytes))
 }
 
-pub fn anchors(bytes: &[u8]) -> impl Iterator<Item = Anchor> {
-    words(bytes).map(|[a, b, exact, segment, unit, before_renamed, before_exact]| Anchor {
-        renamed: [a, b],
-        exact,
-        segment,
-        unit,
-        before_renamed,
-        before_exact,
-    })
-}
+impl Prints {
+    pub fn anchors(&self) -> impl Iterator<Item = Anchor> {
+        words(&self.anchors).map(|[a, b, exact, segment, unit, before_renamed, before_exact]| Anchor {
+            renamed: [a, b],
+            exact,
+            segment,
+            unit,
+            before_renamed,
+            before_exact,
+        })
+    }
 
-pub fn bands(bytes: &[u8]) -> impl Iterator<Item = Band> {
-    words(bytes).map(|[a, b, tokens, segment]| Band { hash: [a, b], tokens, segment })
+    /// The hash of each, and the index of its function.
+    pub fn bands(&self) -> impl Iterator<Item = (u32, u32)> {
+        let owners =
+            self.functions.iter().zip(0..).flat_map(|(it, at)| std::iter::repeat_n(at, it.bands.into()));
+        words(&self.bands).map(|[hash]| hash).zip(owners)
+    }
 }
 
 /// Whether a clone may start at a unit.
@@ -57,26 +72,21 @@ pub fn may_start(options: &Options, code: &Code, unit: usize) -> bool {
     options.keeps(Extra::Repeats) || !code.repeats(unit)
 }
 
-/// For each partition, its anchors and its bands.
-pub struct Prints(Vec<[Vec<u8>; 2]>);
+/// Makes the prints of a group, for each partition.
+pub struct Printer(pub Vec<Prints>);
 
-impl Prints {
+impl Printer {
     pub fn new(partitions: u32) -> Self {
-        Self(vec![Default::default(); partitions as usize])
+        Self(vec![Prints::default(); partitions as usize])
     }
 
-    pub fn finish(self) -> Vec<[Vec<u8>; 2]> {
-        self.0
-    }
-
-    fn push(&mut self, list: usize, hash: u64, rest: &[u32]) {
-        let (high, partitions) = ((hash >> 32) as u32, self.0.len());
-        let out = &mut self.0[high as usize % partitions][list];
-        [high, hash as u32].iter().chain(rest).for_each(|word| out.extend(word.to_le_bytes()));
+    fn partition(&mut self, hash: u64) -> &mut Prints {
+        let at = (hash >> 32) as usize % self.0.len();
+        &mut self.0[at]
     }
 
     pub fn add(&mut self, options: &Options, segment: u32, code: &Code, vocabulary: &Vocabulary) {
-        let hashes: Vec<u32> = code.ids.iter().map(|&id| vocabulary.hash(id)).collect();
+        let hashes = vocabulary.hashes(code);
         if options.wants(CloneKind::Exact) || options.wants(CloneKind::Renamed) {
             self.add_anchors(options, segment, code, &hashes);
         }
@@ -114,45 +124,24 @@ impl Prints {
                 } else {
                     [NOTHING; 2]
                 };
-                self.push(
-                    0,
-                    renamed,
-                    &[(exact >> 32) as u32, segment, unit as u32, before_renamed, before_exact],
-                );
+                let [high, low, exact] = [renamed >> 32, renamed, exact >> 32].map(|it| it as u32);
+                let anchor = [high, low, exact, segment, unit as u32, before_renamed, before_exact];
+                self.partition(renamed).anchors.extend(anchor.map(u32::to_le_bytes).as_flattened());
             }
             follows_start = may_start;
         }
     }
 
     fn add_bands(&mut self, segment: u32, hashes: &[u32]) {
-        for (band, least) in (1..).zip(least_hashes::<{ BANDS * BAND_HASHES }>(hashes).chunks(BAND_HASHES)) {
-            self.push(
-                1,
-                least.iter().fold(band, |hash, &least| mix(hash, least as u32)),
-                &[hashes.len() as u32, segment],
-            );
+        let minima = Minima::new(hashes);
+        let function = Function { segment, tokens: hashes.len() as u32, sketch: minima.sketch(), bands: 1 };
+        for hash in minima.bands() {
+            let prints = self.partition(hash);
+            match prints.functions.last_mut() {
+                Some(last) if last.segment == segment => last.bands += 1,
+                _ => prints.functions.push(function),
+            }
+            prints.bands.extend((hash as u32).to_le_bytes());
         }
     }
-}
-
-/// For each of `N` hash functions, the least that any run of tokens has.
-fn least_hashes<const N: usize>(hashes: &[u32]) -> [i32; N] {
-    let factors: [u32; N] = std::array::from_fn(|at| (mix(mix(1, at as u32), 0) >> 32) as u32 | 1);
-    let mut least = [i32::MAX; N];
-    for run in hashes.windows(RUN_TOKENS) {
-        let run = (run.iter().fold(1, |hash, &token| mix(hash, token)) >> 32) as u32;
-        least
-            .iter_mut()
-            .zip(factors)
-            .for_each(|(least, factor)| *least = (run.wrapping_mul(factor) as i32).min(*least));
-    }
-    least
-}
-
-/// Two functions agree in about that share of it which they have of their runs in common.
-pub type Sketch = [u8; 32];
-
-pub fn sketch(code: &Code, vocabulary: &Vocabulary) -> Sketch {
-    least_hashes(&code.ids.iter().map(|&id| vocabulary.hash(id)).collect::<Vec<_>>())
-        .map(|least| (least >> 4) as u8)
 }

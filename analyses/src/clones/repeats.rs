@@ -22,7 +22,7 @@ pub struct Start<'a> {
 }
 
 impl Start<'_> {
-    pub fn tokens(self, units: usize) -> Range<usize> {
+    fn tokens(self, units: usize) -> Range<usize> {
         self.code.tokens(self.unit..self.unit + units)
     }
 
@@ -35,7 +35,7 @@ impl Start<'_> {
     }
 
     /// Whether the [`Self::values`] are equal.
-    pub fn agrees(self, other: Self, kind: CloneKind, units: Range<usize>) -> bool {
+    fn agrees(self, other: Self, kind: CloneKind, units: Range<usize>) -> bool {
         let [ours, theirs] =
             [self, other].map(|it| it.code.tokens(it.unit + units.start..it.unit + units.end));
         match kind {
@@ -78,7 +78,7 @@ pub fn classes(
         }
         let is_long = copies[0].tokens(units).len() >= options.min_tokens as usize;
         let starts_earlier = is_long && starts_earlier(options, kind, &copies, units);
-        // So do any of them. Under renaming, a name further on may yet clash with one before.
+        // Then every longer class among them does too. Under renaming, a name further on may yet clash with one before.
         if starts_earlier && kind == CloneKind::Exact {
             continue;
         }
@@ -117,25 +117,20 @@ fn worth_showing<'a>(
     let mut kept = copies.to_vec();
     if !options.keeps(Extra::Repeats) {
         kept.dedup_by(|next, last| std::ptr::eq(next.code, last.code) && next.unit < last.unit + units);
-        kept.truncate(if is_varied(options, copies[0].code, copies[0].tokens(units)) {
-            usize::MAX
-        } else {
-            0
-        });
+        if !is_varied(options, copies[0].code, copies[0].tokens(units)) {
+            return Vec::new();
+        }
     }
     if kind == CloneKind::Renamed && !options.keeps(Extra::Lookalikes) {
-        let all = kept.clone();
-        let mut places = 0_usize..;
-        kept.retain(|&copy| {
-            let place = places.next().unwrap_or_default();
-            let mut others =
-                all.iter().enumerate().skip(place.saturating_sub(COMPARED_COPIES / 2)).take(COMPARED_COPIES);
-            others.any(|(at, &other)| {
-                at != place
-                    && (copy.is_whole_function(units) && other.is_whole_function(units)
-                        || shared_names(copy, other, units) >= SHARED_NAMES)
-            })
-        });
+        let are_akin = |a: Start, b: Start| {
+            a.is_whole_function(units) && b.is_whole_function(units)
+                || shared_names(a, b, units) >= SHARED_NAMES
+        };
+        let has_kin = |&at: &usize| {
+            let near = (at.saturating_sub(COMPARED_COPIES / 2)..kept.len()).take(COMPARED_COPIES);
+            near.filter(|&other| other != at).any(|other| are_akin(kept[at], kept[other]))
+        };
+        kept = (0..kept.len()).filter(has_kin).map(|at| kept[at]).collect();
     }
     let is_exact = || kept.windows(2).all(|pair| pair[0].agrees(pair[1], CloneKind::Exact, 0..units));
     if kind == CloneKind::Renamed && options.wants(CloneKind::Exact) && is_exact() {

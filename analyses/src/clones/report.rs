@@ -1,24 +1,22 @@
 //! On the collector: numbers the classes, and says how much of each file, folder and project they cover.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::families::Families;
+use super::pairs::Pairs;
 use super::verify::Verified;
-use super::{CloneKind, Options};
+use super::{CloneKind, Options, Place};
 use crate::analysis::Merger;
 use crate::bytes::Packed;
 use crate::folder::Tables;
 use crate::table::{Batch, Cell, Table, Type};
 use crate::{Error, Result};
 
-const PAIRS: &str = "pairs.csv";
-
+/// What the first stage tells the collector. It is in no result.
 pub static FILES: Table = Table {
     name: "clone_files",
     columns: &[
@@ -77,33 +75,37 @@ pub fn tables() -> Vec<&'static Table> {
 }
 
 struct Source {
+    /// An index.
     project: usize,
     path: String,
     tokens: i64,
     lines: i64,
 }
 
-/// A file's number, the range of its tokens, and the first and last line.
-pub type Place = [u32; 5];
+/// A file's number, and a range of its tokens.
+type Covered = (u32, [u32; 2]);
+
+/// Each with the count of its tokens.
+type Projects = IndexMap<String, i64, RandomState>;
+
+fn name(projects: &Projects, index: usize) -> &str {
+    projects.get_index(index).expect("it is a file's").0
+}
 
 pub struct Report {
     cross_project: bool,
-    projects: IndexMap<String, i64, RandomState>,
+    projects: Projects,
     files: BTreeMap<u32, Source>,
     classes: i64,
-    covered: Vec<[u32; 3]>,
+    covered: Vec<Covered>,
     /// For two projects: their classes, and what those cover of the first.
-    sharing: BTreeMap<[usize; 2], (i64, Vec<[u32; 3]>)>,
+    sharing: BTreeMap<[usize; 2], (i64, Vec<Covered>)>,
     families: Families,
-    pairs: Option<(PathBuf, BufWriter<File>)>,
+    pairs: Option<Pairs>,
 }
 
 impl Report {
     pub fn new(options: &Options, scratch: &Path) -> Result<Self> {
-        let pairs = options
-            .pairs
-            .then(|| scratch.join(PAIRS))
-            .map(|path| crate::scratch::create(&path).map(|file| (path, BufWriter::new(file))));
         Ok(Self {
             cross_project: options.cross_project,
             projects: IndexMap::default(),
@@ -112,136 +114,85 @@ impl Report {
             covered: Vec::new(),
             sharing: BTreeMap::new(),
             families: Families::default(),
-            pairs: pairs.transpose()?,
+            pairs: options.pairs.then(|| Pairs::create(scratch)).transpose()?,
         })
     }
 
     fn write_class(&mut self, kind: CloneKind, copies: &[Place], tables: &mut Tables) -> Result<()> {
-        let sources: Option<Vec<_>> = copies.iter().map(|copy| self.files.get(&copy[0])).collect();
-        let sources = sources.ok_or(Error::damaged("a clone is in no file"))?;
-        let projects: std::collections::BTreeSet<_> = sources.iter().map(|source| source.project).collect();
+        let sources: Option<Vec<_>> = copies.iter().map(|copy| self.files.get(&copy.file)).collect();
+        let sources = sources.ok_or_else(|| Error::damaged("a clone is in no file"))?;
+        let projects: BTreeSet<_> = sources.iter().map(|source| source.project).collect();
         if self.cross_project && projects.len() < 2 {
             return Ok(());
         }
         self.classes += 1;
-        for (&[file, first, end, start_line, end_line], source) in copies.iter().zip(&sources) {
-            let project = self.projects.get_index(source.project).map(|it| it.0.as_str());
-            let [start_line, end_line, tokens, count] =
-                [start_line, end_line, end - first, copies.len() as u32].map(|it| Cell::Number(it.into()));
+        let project = |source: &Source| name(&self.projects, source.project);
+        for (&Place { file, tokens, lines }, source) in copies.iter().zip(&sources) {
+            let [kind, project, path] = [kind.name(), project(source), &source.path].map(Cell::Text);
+            let [first, last, length, count] =
+                [lines[0], lines[1], tokens[1] - tokens[0], copies.len() as u32]
+                    .map(|it| Cell::Number(it.into()));
             tables.write_row(
                 &CLONES,
-                &[
-                    self.classes.into(),
-                    kind.name().into(),
-                    project.into(),
-                    Cell::Text(&source.path),
-                    start_line,
-                    end_line,
-                    tokens,
-                    count,
-                ],
+                &[self.classes.into(), kind, project, path, first, last, length, count],
             )?;
-            self.covered.push([file, first, end]);
+            self.covered.push((file, tokens));
             for &other in projects.iter().filter(|&&other| other != source.project) {
-                self.sharing.entry([source.project, other]).or_default().1.push([file, first, end]);
+                self.sharing.entry([source.project, other]).or_default().1.push((file, tokens));
             }
         }
         for pair in projects.iter().flat_map(|&a| projects.iter().map(move |&b| [a, b])) {
             self.sharing.entry(pair).and_modify(|sharing| sharing.0 += 1);
         }
-        let Some((path, file)) = &mut self.pairs else { return Ok(()) };
-        let side = |(copy, source): (&Place, &&Source)| {
-            let (folder, name) = source.path.rsplit_once('/').unwrap_or(("", &source.path));
-            let folder = Some(folder)
-                .filter(|it| !it.is_empty())
-                .or(self.projects.get_index(source.project).map(|it| it.0.as_str()));
-            [
-                folder.and_then(|it| it.rsplit('/').next()).unwrap_or_default().into(),
-                name.into(),
-                copy[3].to_string(),
-                copy[4].to_string(),
-            ]
-            .map(|text: String| crate::table::inert(&text).into_owned())
-        };
-        let (sides, mut csv): (Vec<_>, _) =
-            (copies.iter().zip(&sources).map(side).collect(), csv::Writer::from_writer(Vec::new()));
-        for (at, first) in sides.iter().enumerate() {
-            sides[at + 1..]
-                .iter()
-                .try_for_each(|second| csv.write_record(first.iter().chain(second)))
-                .map_err(Error::damaged)?;
-            let lines = std::mem::replace(&mut csv, csv::Writer::from_writer(Vec::new()))
-                .into_inner()
-                .map_err(Error::damaged)?;
-            file.write_all(&lines).map_err(Error::file(path))?;
-        }
-        Ok(())
+        let Some(pairs) = &mut self.pairs else { return Ok(()) };
+        pairs.add_class(sources.iter().zip(copies).map(|(it, copy)| (project(it), it.path.as_str(), copy)))
     }
 
     fn write_shares(&mut self, tables: &mut Tables) -> Result<()> {
         let (duplicated, mut folders) =
             (union(&mut self.covered), BTreeMap::<(usize, &str), [i64; 4]>::new());
         let mut write = |table, project: usize, path: Option<&str>, counts: [i64; 4]| {
-            let head = [self.projects.get_index(project).map(|it| it.0.as_str()).into(), path.into()];
-            tables.write_row(
-                table,
-                &[
-                    &head[..],
-                    &counts.map(Cell::Number),
-                    &[(counts[3] as f64 / counts[2].max(1) as f64).into()],
-                ]
-                .concat(),
-            )
+            let (project, share) =
+                (name(&self.projects, project), counts[3] as f64 / counts[2].max(1) as f64);
+            let [files, lines, tokens, duplicated] = counts.map(Cell::Number);
+            let row = [Cell::Text(project), path.into(), files, lines, tokens, duplicated, share.into()];
+            tables.write_row(table, &row)
         };
         for (number, Source { project, path, tokens, lines }) in &self.files {
             let counts = [1, *lines, *tokens, duplicated.get(number).copied().unwrap_or(0)];
             write(&BY_FILE, *project, Some(path), counts)?;
             for folder in path.match_indices('/').map(|(end, _)| &path[..end]).chain([""]) {
-                folders
-                    .entry((*project, folder))
-                    .or_default()
-                    .iter_mut()
-                    .zip(counts)
-                    .for_each(|(sum, count)| *sum += count);
+                let sums = folders.entry((*project, folder)).or_default();
+                sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
             }
         }
-        for ((project, folder), counts) in folders {
-            if folder.is_empty() {
-                write(&BY_PROJECT, project, None, counts)
-            } else {
-                write(&BY_FOLDER, project, Some(folder), counts)
-            }?;
-        }
+        folders.into_iter().try_for_each(|((project, folder), counts)| match folder {
+            "" => write(&BY_PROJECT, project, None, counts),
+            _ => write(&BY_FOLDER, project, Some(folder), counts),
+        })
+    }
+
+    fn write_sharing(&mut self, tables: &mut Tables) -> Result<()> {
         for (pair, (classes, covered)) in &mut self.sharing {
-            let ([a, b], tokens) = (
-                pair.map(|it| self.projects.get_index(it).expect("it is a file's")),
-                union(covered).values().sum::<i64>(),
-            );
-            tables.write_row(
-                &SHARING,
-                &[
-                    Cell::Text(a.0),
-                    Cell::Text(b.0),
-                    (*classes).into(),
-                    tokens.into(),
-                    (tokens as f64 / *a.1 as f64).into(),
-                ],
-            )?;
+            let [a, b] = pair.map(|project| Cell::Text(name(&self.projects, project)));
+            let tokens: i64 = union(covered).values().sum();
+            let share = tokens as f64 / self.projects[pair[0]] as f64;
+            tables.write_row(&SHARING, &[a, b, (*classes).into(), tokens.into(), share.into()])?;
         }
         Ok(())
     }
 }
 
 /// For each file, how many of its tokens are in any of the ranges.
-fn union(ranges: &mut [[u32; 3]]) -> BTreeMap<u32, i64> {
+fn union(ranges: &mut [Covered]) -> BTreeMap<u32, i64> {
     ranges.sort_unstable();
-    let covered = |ranges: &[[u32; 3]]| {
-        let add = |(count, done): (u32, u32), range: &[u32; 3]| {
-            (count + range[2].saturating_sub(range[1].max(done)), done.max(range[2]))
+    let covered = |ranges: &[Covered]| {
+        let add = |(count, done): (u32, u32), &(_, [start, end]): &Covered| {
+            (count + end.saturating_sub(start.max(done)), done.max(end))
         };
-        (ranges[0][0], ranges.iter().fold((0, 0), add).0.into())
+        (ranges[0].0, ranges.iter().fold((0, 0), add).0.into())
     };
-    ranges.chunk_by(|a, b| a[0] == b[0]).map(covered).collect()
+    ranges.chunk_by(|a, b| a.0 == b.0).map(covered).collect()
 }
 
 impl Merger for Report {
@@ -269,7 +220,7 @@ impl Merger for Report {
             let [Some(a), Some(b)] = ends.map(|end| functions.get(end)) else {
                 return Err(Error::damaged("a pair lacks a function"));
             };
-            self.families.add([a, b].map(|(place, sketch)| (*place, **sketch)), similarity, has_gaps);
+            self.families.add([*a, *b], similarity, has_gaps);
         }
         classes.iter().try_for_each(|(kind, copies)| self.write_class(*kind, copies, tables))
     }
@@ -278,10 +229,8 @@ impl Merger for Report {
         let gapped = std::mem::take(&mut self.families).classes();
         gapped.iter().try_for_each(|copies| self.write_class(CloneKind::Gapped, copies, tables))?;
         self.write_shares(tables)?;
-        if let Some((path, mut file)) = self.pairs.take() {
-            file.flush().map_err(Error::file(&path))?;
-            tables.adopt(&path, PAIRS)?;
-        }
+        self.write_sharing(tables)?;
+        self.pairs.map_or(Ok(()), |pairs| pairs.finish(tables))?;
         Ok(Vec::new())
     }
 }

@@ -2,31 +2,33 @@
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteArray;
 
 use super::candidates::Candidates;
 use super::code::{Code, Vocabulary};
-use super::prints::{self, Sketch};
 use super::repeats::{self, Start};
-use super::report::Place;
-use super::{CloneKind, Options, Part, gapped};
+use super::sketch::{Minima, Sketch};
+use super::{CloneKind, Options, Part, Place, gapped, misplaced};
+use crate::Result;
 use crate::output::Sink;
 use crate::task::Context;
-use crate::{Error, Result};
 
 /// What one task has verified, for the collector.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Verified {
     pub classes: Vec<(CloneKind, Vec<Place>)>,
     /// Those that are like another.
-    pub functions: Vec<(Place, ByteArray<{ size_of::<Sketch>() }>)>,
+    pub functions: Vec<(Place, Sketch)>,
     /// Two indices of those, their similarity, and whether they differ in more than names.
     pub pairs: Vec<([usize; 2], f32, bool)>,
 }
 
 fn place(copy: Start, units: usize) -> Place {
     let [first, last] = [copy.unit, copy.unit + units - 1].map(|unit| copy.code.segment.units[unit]);
-    [copy.code.segment.file, first.place[0], last.place[1], first.lines[0] + 1, last.lines[1] + 1]
+    Place {
+        file: copy.code.segment.file,
+        tokens: [first.place[0], last.place[1]],
+        lines: [first.lines[0] + 1, last.lines[1] + 1],
+    }
 }
 
 pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> {
@@ -38,7 +40,7 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
                 all.pairs.extend(pairs);
             }
             Part::Segments(more) => segments.extend(more),
-            _ => return Err(Error::damaged("a part is of another stage")),
+            _ => return Err(misplaced()),
         }
     }
     let mut vocabulary = Vocabulary::default();
@@ -66,7 +68,7 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
         if similarity >= options.similarity {
             let ends = [(pair[0], a), (pair[1], b)].map(|(id, code)| {
                 *indices.entry(id).or_insert_with(|| {
-                    let sketch = ByteArray::new(prints::sketch(code, &vocabulary));
+                    let sketch = Minima::new(&vocabulary.hashes(code)).sketch();
                     verified.functions.push((place(Start { code, unit: 0 }, code.units()), sketch));
                     verified.functions.len() - 1
                 })

@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
+use ignore::gitignore::Gitignore;
 use walkdir::WalkDir;
 
 use super::Input;
@@ -84,18 +85,41 @@ pub fn list(
 
 /// Takes out what the `.gitignore` files in a folder name, unless that is everything: the rules of a
 /// distribution's source package may say so, and nobody means an empty input.
-pub fn drop_ignored(input: &Input, entries: &mut Vec<Entry>, sink: &mut Sink) {
-    let mut walk = ignore::WalkBuilder::new(&input.source);
-    walk.standard_filters(false).git_ignore(true).require_git(false);
-    let path = |found: ignore::DirEntry| {
-        Some(found.path().strip_prefix(&input.source).ok()?.as_os_str().as_bytes().to_vec())
-    };
-    let seen: foldhash::HashSet<_> = walk.build().flatten().filter_map(path).collect();
-    let ignored = entries.iter().filter(|entry| !seen.contains(&entry.path)).count();
-    if 0 < ignored && ignored < entries.len() {
-        entries.retain(|entry| seen.contains(&entry.path));
+pub fn drop_ignored(input: &Input, root: &Path, entries: &mut Vec<Entry>, sink: &mut Sink) {
+    let mut rules = IgnoreRules { root, open: Vec::new() };
+    let is_kept = |entry: &&Entry| !rules.ignore(&root.join(OsStr::from_bytes(&entry.path)), false);
+    let kept: Vec<_> = entries.iter().filter(is_kept).cloned().collect();
+    let ignored = entries.len() - kept.len();
+    if ignored > 0 && !kept.is_empty() {
+        *entries = kept;
         let reason =
             format!(".gitignore names {ignored} of its source files; --keep ignored would read them");
         sink.problem(Problem::skipped(reason).of(&input.project));
+    }
+}
+
+/// Reads each `.gitignore` once, if it is asked about paths in the order of a walk.
+struct IgnoreRules<'a> {
+    root: &'a Path,
+    /// The folders from the root down to the last path, each with its rules, or none if it is ignored as a whole.
+    open: Vec<(PathBuf, Option<Gitignore>)>,
+}
+
+impl IgnoreRules<'_> {
+    fn ignore(&mut self, path: &Path, is_folder: bool) -> bool {
+        let Some(folder) = path.parent().filter(|_| path != self.root) else { return false };
+        while self.open.pop_if(|open| !folder.starts_with(&open.0)).is_some() {}
+        if self.open.last().is_none_or(|open| open.0 != folder) {
+            let file = folder.join(".gitignore");
+            let read = || if file.is_file() { Gitignore::new(&file).0 } else { Gitignore::empty() };
+            let rules = (!self.ignore(folder, true)).then(read);
+            self.open.push((folder.into(), rules));
+        }
+        // The nearest rule that matches decides.
+        let verdict = |(_, rules): &(_, Option<Gitignore>)| match rules {
+            Some(rules) => rules.matched(path, is_folder).inner().map(|rule| !rule.is_whitelist()),
+            None => Some(true),
+        };
+        self.open.iter().rev().find_map(verdict).unwrap_or(false)
     }
 }

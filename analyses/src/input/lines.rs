@@ -10,7 +10,8 @@ const BUFFER_BYTES: usize = 256 << 10;
 
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 
-/// For a list that someone wrote or exported: calls `take` for each line that is not blank. What it objects to is reported with the line's number.
+/// For a list that someone wrote or exported: calls `take` for each line that is not blank. What it objects to is
+/// reported with the line's number.
 pub fn read(path: &Path, mut take: impl FnMut(&str) -> Result<(), String>) -> Result<()> {
     let bytes = std::fs::read(path).map_err(Error::file(path))?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
