@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Note;
 use super::catalogue::Index;
 use super::format::{Entry, LEVEL, ROLES};
+use super::varint::{self, Series};
 use crate::analysis::Merger;
 use crate::bytes::{Packed, text};
 use crate::folder::Tables;
@@ -38,23 +39,48 @@ pub static EVENTS: Table = Table {
     tally: "",
 };
 
-/// Line and time count from the row before, which makes them short.
-#[derive(Serialize, Deserialize)]
+/// An entry, with the miner's ticket and the index of its header.
 struct Row {
     line: u32,
-    time: Option<i64>,
-    template: u32,
+    ticket: u32,
     header: u32,
+    time: Option<i64>,
+}
+
+/// Writes or reads one row after another.
+#[derive(Default)]
+struct Coder {
+    lines: Series,
+    times: Series,
+}
+
+impl Coder {
+    fn put(&mut self, out: &mut Vec<u8>, Row { line, ticket, header, time }: Row) {
+        self.lines.put(out, line.into());
+        varint::put(out, ticket.into());
+        varint::put(out, u64::from(header) << 1 | u64::from(time.is_some()));
+        if let Some(time) = time {
+            self.times.put(out, time);
+        }
+    }
+
+    fn take(&mut self, bytes: &mut &[u8]) -> Option<Row> {
+        let (line, ticket, header) = (self.lines.take(bytes)?, varint::take(bytes)?, varint::take(bytes)?);
+        let time = if header & 1 == 1 { Some(self.times.take(bytes)?) } else { None };
+        Some(Row { line: line as u32, ticket: ticket as u32, header: (header >> 1) as u32, time })
+    }
 }
 
 /// The entries of one task.
 #[derive(Serialize, Deserialize)]
 pub struct Events {
     task: u32,
-    /// By a row's `template` and `header`.
     identities: Vec<u64>,
+    /// For each ticket, its place among those.
+    indices: Vec<u32>,
     headers: Vec<[String; ROLES.len()]>,
-    rows: Vec<Row>,
+    #[serde(with = "serde_bytes")]
+    rows: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -62,32 +88,27 @@ pub struct Recorder {
     /// Each has a line for each role.
     headers: IndexSet<Box<[u8]>, RandomState>,
     header: Vec<u8>,
-    rows: Vec<Row>,
-    line: u32,
-    time: i64,
+    rows: Vec<u8>,
+    coder: Coder,
 }
 
 impl Recorder {
     pub fn add(&mut self, line: u32, ticket: u32, time: Option<i64>, entry: &Entry) {
         self.header.clear();
         for field in &entry.fields[..ROLES.len()] {
-            self.header.extend_from_slice(&field[..field.len().min(MAX_FIELD_BYTES)]);
+            // Copying nothing is slow, since `memcpy` may then touch an address that is not mapped.
+            if !field.is_empty() {
+                self.header.extend_from_slice(&field[..field.len().min(MAX_FIELD_BYTES)]);
+            }
             self.header.push(b'\n');
         }
         let header = self.headers.get_index_of(&self.header[..]);
         let header = header.unwrap_or_else(|| self.headers.insert_full(self.header[..].into()).0) as u32;
-        let time = time.map(|time| time - std::mem::replace(&mut self.time, time));
-        self.rows.push(Row {
-            line: line - std::mem::replace(&mut self.line, line),
-            time,
-            template: ticket,
-            header,
-        });
+        self.coder.put(&mut self.rows, Row { line, ticket, header, time });
     }
 
     /// `indices` has the place of each ticket among the `identities`.
-    pub fn finish(mut self, task: u32, identities: &[u64], indices: &[u32]) -> Events {
-        self.rows.iter_mut().for_each(|row| row.template = indices[row.template as usize]);
+    pub fn finish(self, task: u32, identities: &[u64], indices: &[u32]) -> Events {
         let fields = |header: &[u8]| {
             let mut fields = header.split(|byte| *byte == b'\n').map(text);
             std::array::from_fn(|at| {
@@ -100,6 +121,7 @@ impl Recorder {
         Events {
             task,
             identities: identities.into(),
+            indices: indices.into(),
             headers: self.headers.iter().map(|it| fields(it)).collect(),
             rows: self.rows,
         }
@@ -114,43 +136,26 @@ impl Events {
             self.headers.iter().map(|it| (!it[at].is_empty()).then_some(it[at].as_str()).into()).collect()
         };
         let fields: [Vec<Cell>; ROLES.len()] = std::array::from_fn(field);
-        let (mut rest, mut time) = (&self.rows[..], 0_i64);
-        let mut line = 0_u32;
-        while let Some(first) = rest.first() {
-            let start = line.wrapping_add(first.line);
+        let (mut bytes, mut coder, mut rows) = (&self.rows[..], Coder::default(), Vec::new());
+        let mut rest = std::iter::from_fn(|| coder.take(&mut bytes)).peekable();
+        while let Some(start) = rest.peek().map(|first| first.line) {
             let position =
                 index.position((self.task, start)).ok_or_else(|| Error::damaged("an event is in no file"))?;
-            let (mut lines, mut times) = (Vec::with_capacity(ROWS_AT_ONCE), Vec::with_capacity(ROWS_AT_ONCE));
-            for row in rest.iter().take(ROWS_AT_ONCE) {
-                let further = line.wrapping_add(row.line).wrapping_sub(start);
-                if further > position.lines_after {
-                    break;
-                }
-                (line, time) = (line.wrapping_add(row.line), time.wrapping_add(row.time.unwrap_or(0)));
-                lines.push(position.line.map(|first| first + i64::from(further)).into());
-                times.push(row.time.map(|_| time).into());
-            }
-            let rows;
-            (rows, rest) = rest.split_at(lines.len());
-            let same = |text| Slice::picked(&[Cell::Text(text)], rows.iter().map(|_| 0));
-            let templates = Slice::picked(&ids, rows.iter().map(|row| row.template));
+            let further = |row: &Row| row.line.wrapping_sub(start);
+            let of_piece = std::iter::from_fn(|| rest.next_if(|row| further(row) <= position.lines_after));
+            rows.clear();
+            rows.extend(of_piece.take(ROWS_AT_ONCE));
+            let [project, path] = [&position.piece.project, &position.piece.path]
+                .map(|text| Slice::picked(&[Cell::Text(text)], rows.iter().map(|_| 0)));
+            let line = |row| position.line.map(|first| first + i64::from(further(row))).into();
+            let lines = Slice::plain(rows.iter().map(line).collect());
+            let template = |row: &Row| self.indices.get(row.ticket as usize).copied().unwrap_or(u32::MAX);
+            let templates = Slice::picked(&ids, rows.iter().map(template));
+            let times = Slice::plain(rows.iter().map(|row| row.time.into()).collect());
             let [level, thread, host, component] =
                 fields.each_ref().map(|cells| Slice::picked(cells, rows.iter().map(|row| row.header)));
-            let (project, path) = (same(&position.piece.project), same(&position.piece.path));
-            tables.write_slices(
-                &EVENTS,
-                &[
-                    project,
-                    path,
-                    Slice::plain(lines),
-                    templates,
-                    Slice::plain(times),
-                    level,
-                    thread,
-                    host,
-                    component,
-                ],
-            )?;
+            let slices = [project, path, lines, templates, times, level, thread, host, component];
+            tables.write_slices(&EVENTS, &slices)?;
         }
         Ok(())
     }

@@ -68,19 +68,22 @@ impl Format {
     }
 
     /// Gives nothing for a line that belongs to the entry before it.
+    pub fn parse<'a>(&self, line: &'a [u8], workspace: &'a mut Workspace) -> Option<Entry<'a>> {
+        let mut entry = Entry::default();
+        self.fill(line, workspace, &mut entry).then_some(entry)
+    }
+
+    /// As [`Self::parse`], into an empty `entry`, which is too large to be moved for every line.
     #[inline]
-    pub fn parse<'a>(
-        &self,
-        line: &'a [u8],
-        Workspace { message, stamps }: &'a mut Workspace,
-    ) -> Option<Entry<'a>> {
+    pub fn fill<'a>(&self, line: &'a [u8], workspace: &'a mut Workspace, entry: &mut Entry<'a>) -> bool {
         let plain = || (!is_continuation(line)).then(|| Entry { message: line, ..Entry::default() });
-        match self {
-            Self::Columns(columns) => columns.parse(line, stamps),
+        let parsed = match self {
+            Self::Columns(columns) => return columns.fill(line, &mut workspace.stamps, entry),
             Self::Pattern(pattern) => pattern.parse(line),
-            Self::Json => structured::json(line, message).or_else(plain),
-            Self::Logfmt => structured::logfmt(line, message).or_else(plain),
-        }
+            Self::Json => structured::json(line, &mut workspace.message).or_else(plain),
+            Self::Logfmt => structured::logfmt(line, &mut workspace.message).or_else(plain),
+        };
+        parsed.map(|parsed| *entry = parsed).is_some()
     }
 
     /// As [`clean`], and fit for this format's parser.

@@ -3,7 +3,8 @@
 //! The submitter finds the [`sources`], infers each log's [`format`] and the [`keys`] from samples, and makes a [`plan`].
 //!
 //! 1. Each task [`read`]s a range, mines its own templates, and sends each entry to the partition of its key.
-//! 2. Partitions count the [`steps`] of their sequences, while one task merges the templates into a [`catalogue`].
+//! 2. Partitions join those [`links`] into sequences and count their [`steps`], while one task merges the templates
+//!    into a [`catalogue`].
 //! 3. One task [`rank`]s the rare steps, and [`compare`]s with the baseline.
 //! 4. The ranges that have examples are read again, to [`quote`] them.
 //!
@@ -17,6 +18,7 @@ mod durations;
 mod events;
 mod format;
 mod keys;
+mod links;
 mod pattern;
 mod plan;
 mod quote;
@@ -27,6 +29,7 @@ mod sources;
 mod stamp;
 mod steps;
 mod structured;
+mod varint;
 
 use std::path::Path;
 
@@ -65,7 +68,7 @@ const CENTRE: u32 = 0;
 #[derive(Serialize, Deserialize)]
 enum Part {
     Mined(catalogue::Mined),
-    Links(steps::Links),
+    Links(links::Links),
     Steps(Vec<steps::Counted>),
     Catalogue(catalogue::Catalogue),
     Quotes(Vec<quote::Wanted>),
@@ -74,7 +77,7 @@ enum Part {
 /// What tasks tell the collector.
 #[derive(Serialize, Deserialize)]
 enum Note {
-    /// Of [`events::Events`].
+    /// [`events::Events`], which stay packed while they wait.
     Events(crate::bytes::Packed),
     Catalogue(catalogue::Index),
     Remark(String),
@@ -129,7 +132,7 @@ impl Analysis for Logs {
         match (context.task.stage, context.site.index) {
             (0, _) => read::run(context, sink),
             (1, CENTRE) => catalogue::run(&self.0, context, sink),
-            (1, _) => steps::run(context, sink),
+            (1, _) => links::run(context, sink),
             (2, _) => rank::run(&self.0, context, sink),
             _ => quote::run(context, sink),
         }

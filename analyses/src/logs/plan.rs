@@ -19,7 +19,7 @@ use crate::{Error, Result, threads};
 
 const RANGE_BYTES: u64 = 16 << 20;
 
-/// Of the logs, for each partition. It bounds the memory in which sequences are sorted.
+/// There is a partition for so much of the logs. It bounds the memory in which sequences are sorted.
 const PARTITION_BYTES: u64 = 64 << 20;
 
 /// A range of one file.
@@ -106,7 +106,9 @@ fn report_ambiguous<'a>(logs: impl Iterator<Item = &'a (Log, Vec<File>)>, sink: 
     let ambiguous = logs.filter(|log| log.0.calendar.is_some_and(|it| it.is_ambiguous));
     for (at, (_, files)) in ambiguous.enumerate() {
         sink.problem(files[0].place(Problem::skipped(cause)));
-        (at == 0).then(|| sink.note(&Note::Remark(format!("{}: {cause}.", files[0].path))));
+        if at == 0 {
+            sink.note(&Note::Remark(format!("{}: {cause}.", files[0].path)));
+        }
     }
 }
 

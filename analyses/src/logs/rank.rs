@@ -122,14 +122,16 @@ pub fn run(options: &Options, context: &Context, sink: &mut Sink) -> Result<()> 
     let (graph, baseline) = (graph(of_input), (!options.baseline.is_empty()).then(|| graph(of_baseline)));
     write_transitions(&graph, sink);
     write_anomalies(&anomalies(&graph, baseline.as_ref()), &catalogue, sink);
-    baseline.inspect(|baseline| compare::write(&catalogue, &graph, baseline, sink));
+    if let Some(baseline) = &baseline {
+        compare::write(&catalogue, &graph, baseline, sink);
+    }
     Ok(())
 }
 
 /// Edges so near the log's own that the sequence may have gone on past them are left out.
 fn graph(steps: Vec<Counted>) -> Graph {
     let is_edge = |step: &Step| step.after == steps::EDGE || step.next == steps::EDGE;
-    // By template, and whether the steps lead to it or from it.
+    // By template, whether the steps lead to it, and whether they have times.
     let mut waits = HashMap::<(u64, bool, bool), Durations>::default();
     for (step, count, _) in steps.iter().filter(|it| !is_edge(&it.0)) {
         for side in [(step.after, false, step.has_times), (step.next, true, step.has_times)] {
@@ -148,7 +150,9 @@ fn graph(steps: Vec<Counted>) -> Graph {
         }
         let transition = graph.entry(step.after as u32).or_default().entry(step.next as u32).or_default();
         transition.count += count;
-        (step.has_times && !is_edge(&step)).then(|| transition.durations.add(step.bucket, count));
+        if step.has_times && !is_edge(&step) {
+            transition.durations.add(step.bucket, count);
+        }
         examples.into_iter().for_each(|example| keep_earliest(&mut transition.examples, example));
     }
     graph

@@ -3,11 +3,12 @@
 use super::calendar::Clock;
 use super::catalogue::{First, Mined};
 use super::events::{EVENTS, Recorder};
-use super::format::LEVEL;
+use super::format::{Entry, LEVEL};
 use super::keys::Linker;
+use super::links::{Link, Sender};
 use super::plan::{Piece, Seed};
 use super::sample::Log;
-use super::steps::{Link, Sender, Stretch};
+use super::steps::{Origin, Stretch};
 use super::{CENTRE, Note, Part};
 use crate::bytes::{Packed, text};
 use crate::input::lines::{self, MAX_LINE_BYTES};
@@ -18,6 +19,9 @@ use crate::{Error, Result};
 
 /// Of one task. Real programs write some hundreds.
 const MAX_TEMPLATES: usize = 5_000;
+
+/// Few lines are shorter, so it tells how much room their links need.
+const SHORT_LINE_BYTES: usize = 64;
 
 struct Reader<'a> {
     seed: &'a Seed,
@@ -40,12 +44,13 @@ struct Losses {
 
 pub fn run(context: &Context, sink: &mut Sink) -> Result<()> {
     let (seed, task, mut files) = (context.last_part::<Seed>()?, context.site.index, context.files()?);
+    let bytes: usize = seed.pieces.iter().map(|piece| piece.0.entry.size as usize).sum();
     let mut reader = Reader {
         seed: &seed,
         miner: Miner::new(MAX_TEMPLATES),
         firsts: Vec::new(),
         events: (sink.keeps(&EVENTS) && !seed.is_baseline).then(Recorder::default),
-        links: Sender::new(seed.partitions),
+        links: Sender::new(seed.partitions, if seed.keys.is_empty() { 0 } else { bytes / SHORT_LINE_BYTES }),
         lines: 0,
     };
     let (mut pieces, mut stretches) = (Vec::new(), Vec::new());
@@ -64,10 +69,13 @@ pub fn run(context: &Context, sink: &mut Sink) -> Result<()> {
     reader.firsts.into_iter().zip(&indices).rev().for_each(|(first, &index)| firsts[index as usize] = first);
     let templates = templates.into_iter().zip(firsts).collect();
     sink.send(CENTRE, &Part::Mined(Mined { task, is_baseline: seed.is_baseline, pieces, templates }));
-    reader.events.into_iter().for_each(|events| {
-        sink.note(&Note::Events(Packed::dense(&events.finish(task, &identities, &indices))))
-    });
-    reader.links.finish((task, seed.is_baseline), stretches, (&identities, &indices), sink);
+    if let Some(events) = reader.events {
+        sink.note(&Note::Events(Packed::dense(&events.finish(task, &identities, &indices))));
+    }
+    let origin = Origin { task, is_baseline: seed.is_baseline, stretches, identities };
+    for (number, links) in reader.links.finish(&origin, &indices) {
+        sink.send_dense(number, &Part::Links(links));
+    }
     Ok(())
 }
 
@@ -82,18 +90,25 @@ impl Reader<'_> {
         lines::stream(content, |offset, raw| {
             self.lines += 1;
             let line = log.format.clean(raw, &mut cleaned);
-            let Some(entry) = log.format.parse(line, &mut workspace) else {
+            let mut entry = Entry::default();
+            if !log.format.fill(line, &mut workspace, &mut entry) {
                 losses.headless += usize::from(!has_begun && !line.is_empty());
                 return;
-            };
+            }
             has_begun = true;
             if entry.is_heading {
                 return heading = entry.stamp;
             }
-            let own = clock.as_mut().filter(|_| needs_times).zip(entry.stamp.or(heading));
-            let own =
-                own.and_then(|(clock, stamp)| Some((clock.time(stamp)?, clock.calendar.is_sure_of(stamp))));
-            time = own.map_or(if clock.is_some() { time } else { (before + offset) as i64 }, |own| own.0);
+            let stamp = entry.stamp.or(heading).filter(|_| needs_times);
+            let timed = clock
+                .as_mut()
+                .zip(stamp)
+                .and_then(|(clock, stamp)| Some((clock.time(stamp)?, clock.calendar.is_sure_of(stamp))));
+            time = match timed {
+                Some((own, _)) => own,
+                None if clock.is_some() => time,
+                None => (before + offset) as i64,
+            };
             if time < self.seed.window[0] || time > self.seed.window[1] {
                 losses.outside += 1;
                 return;
@@ -105,7 +120,7 @@ impl Reader<'_> {
                 self.firsts.push(First { line: index, level: text(entry.fields[LEVEL]).to_uppercase() });
             }
             if let Some(events) = &mut self.events {
-                events.add(index, ticket, own.filter(|own| own.1).map(|own| own.0), &entry);
+                events.add(index, ticket, timed.and_then(|(time, is_sure)| is_sure.then_some(time)), &entry);
             }
             // A last line that is like no other may be one that its program was just writing.
             if let Some(key) = linker.key(line, &entry).filter(|_| raw.ends_with(b"\n") || !is_new) {
@@ -123,10 +138,11 @@ impl Losses {
             (self.outside, "entries are in the warm-up or cool-down, and are left out".into()),
             (self.headless, "lines have no header and follow no entry, so they are left out".into()),
         ] {
-            let (start, end) = (piece.entry.start, piece.entry.start + piece.entry.size);
-            let problem = Problem::skipped(format!("{count} {what} (in bytes {start} to {end})"));
-            (count > 0)
-                .then(|| sink.problem(problem.of(&piece.project).within(None, Some(piece.path.as_bytes()))));
+            if count > 0 {
+                let (start, end) = (piece.entry.start, piece.entry.start + piece.entry.size);
+                let problem = Problem::skipped(format!("{count} {what} (in bytes {start} to {end})"));
+                sink.problem(problem.of(&piece.project).within(None, Some(piece.path.as_bytes())));
+            }
         }
     }
 }

@@ -1,33 +1,16 @@
-//! Brings the entries with one key together, and counts which template follows which.
+//! Counts which template follows which in a sequence, and after how long.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::Place;
 use super::durations::bucket;
-use super::{CENTRE, Part, Place, misplaced};
-use crate::Result;
-use crate::output::Sink;
-use crate::task::Context;
 
 /// For each kind of step, so many of the earliest are kept as examples.
-pub const EXAMPLES: usize = 3;
-
-/// Where a task has this many times an even share for one partition, it counts long sequences itself, and sends only
-/// their ends. So a few threads in a huge log fill no partition's memory.
-const SKEW: usize = 4;
-const LONG_SEQUENCE: usize = 256;
+const EXAMPLES: usize = 3;
 
 /// In the place of a template's identity: the start or end of a sequence.
 pub const EDGE: u64 = 0;
-
-/// An entry that has a key.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Link {
-    pub key: u64,
-    pub time: i64,
-    pub line: u32,
-    pub template: u32,
-}
 
 /// The lines of a task that are of one log.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -38,27 +21,17 @@ pub struct Stretch {
     pub has_times: bool,
 }
 
-/// What the links of one task have in common.
+/// What the entries of one task have in common.
 #[derive(Clone, Serialize, Deserialize)]
-struct Origin {
-    task: u32,
-    is_baseline: bool,
-    stretches: Vec<Stretch>,
-    identities: Vec<u64>,
+pub struct Origin {
+    pub task: u32,
+    pub is_baseline: bool,
+    pub stretches: Vec<Stretch>,
+    /// Of its templates.
+    pub identities: Vec<u64>,
 }
 
-/// From one task to one partition.
-#[derive(Serialize, Deserialize)]
-pub struct Links {
-    origin: Origin,
-    /// Time and line count from the link before, which makes them short.
-    links: Vec<Link>,
-    /// The lines from which the next link of their key is reached by steps that are `counted`.
-    leaps: Vec<u32>,
-    counted: Vec<Counted>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Step {
     pub after: u64,
     pub next: u64,
@@ -80,15 +53,17 @@ pub fn keep_earliest(examples: &mut Vec<Example>, example: Example) {
     }
 }
 
-/// A link, with the index of its origin.
+/// An entry of a sequence. Those of one key sort by time, and then as they are in the logs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Record {
-    key: u64,
-    time: i64,
-    origin: u32,
-    line: u32,
-    template: u32,
-    leaps: bool,
+pub struct Record {
+    pub key: u64,
+    pub time: i64,
+    /// An index, as `template` is one among that origin's identities.
+    pub origin: u32,
+    pub line: u32,
+    pub template: u32,
+    /// The steps from it to the next record have been counted already.
+    pub leaps: bool,
 }
 
 #[derive(Default)]
@@ -125,8 +100,14 @@ impl Tally {
         );
     }
 
+    pub fn add_sequence(&mut self, origins: &[Origin], sequence: &[Record]) {
+        self.add(origins, None, sequence.first());
+        self.add_inner(origins, sequence);
+        self.add(origins, sequence.last(), None);
+    }
+
     /// All steps of a sequence but its edges.
-    fn add_inner(&mut self, origins: &[Origin], sequence: &[Record]) {
+    pub fn add_inner(&mut self, origins: &[Origin], sequence: &[Record]) {
         sequence
             .windows(2)
             .filter(|pair| !pair[0].leaps)
@@ -150,95 +131,4 @@ impl Tally {
         all.sort_unstable_by_key(|it| it.0);
         all
     }
-}
-
-/// The links of one task, by partition. Their templates are the miner's tickets.
-pub struct Sender(Vec<Vec<Link>>);
-
-impl Sender {
-    pub fn new(partitions: u32) -> Self {
-        Self(vec![Vec::new(); partitions as usize])
-    }
-
-    pub fn add(&mut self, link: Link) {
-        let partition = ((link.key & 0xffff_ffff) * self.0.len() as u64) >> 32;
-        self.0[partition as usize].push(link);
-    }
-
-    /// `indices` has the place of each ticket among the `identities`.
-    pub fn finish(
-        self,
-        (task, is_baseline): (u32, bool),
-        stretches: Vec<Stretch>,
-        (identities, indices): (&[u64], &[u32]),
-        sink: &mut Sink,
-    ) {
-        let origin = Origin { task, is_baseline, stretches, identities: identities.into() };
-        let even_share = self.0.iter().map(Vec::len).sum::<usize>() / self.0.len();
-        for (number, mut links) in (CENTRE + 1..).zip(self.0).filter(|it| !it.1.is_empty()) {
-            links.iter_mut().for_each(|link| link.template = indices[link.template as usize]);
-            let mut part = Links { origin: origin.clone(), links, leaps: Vec::new(), counted: Vec::new() };
-            if part.links.len() > SKEW * even_share {
-                part.shorten();
-            }
-            let mut last = (0, 0);
-            for Link { time, line, .. } in &mut part.links {
-                (*time, *line, last) = (time.wrapping_sub(last.0), line.wrapping_sub(last.1), (*time, *line));
-            }
-            sink.send_dense(number, &Part::Links(part));
-        }
-    }
-}
-
-impl Links {
-    fn shorten(&mut self) {
-        let (mut all, mut tally) = (std::mem::take(&mut self.links), Tally::default());
-        all.sort_unstable();
-        for sequence in all.chunk_by(|a, b| a.key == b.key) {
-            if sequence.len() < LONG_SEQUENCE {
-                self.links.extend(sequence);
-                continue;
-            }
-            let record = |&Link { key, time, line, template }| Record {
-                key,
-                time,
-                origin: 0,
-                line,
-                template,
-                leaps: false,
-            };
-            tally.add_inner(
-                std::slice::from_ref(&self.origin),
-                &sequence.iter().map(record).collect::<Vec<_>>(),
-            );
-            self.links.extend([sequence[0], sequence[sequence.len() - 1]]);
-            self.leaps.push(sequence[0].line);
-        }
-        self.leaps.sort_unstable();
-        self.counted = tally.finish();
-    }
-}
-
-pub fn run(context: &Context, sink: &mut Sink) -> Result<()> {
-    let (mut origins, mut records, mut tally) = (Vec::new(), Vec::new(), Tally::default());
-    for part in context.parts() {
-        let Part::Links(Links { origin, links, leaps, counted }) = part? else { return Err(misplaced()) };
-        let (mut time, mut line) = (0_i64, 0_u32);
-        records.extend(links.into_iter().map(|link| {
-            (time, line) = (time.wrapping_add(link.time), line.wrapping_add(link.line));
-            let (origin, leaps) = (origins.len() as u32, leaps.binary_search(&line).is_ok());
-            Record { key: link.key, time, origin, line, template: link.template, leaps }
-        }));
-        origins.push(origin);
-        counted.into_iter().for_each(|it| tally.merge(it));
-    }
-    records.sort_unstable_by_key(|record| record.key);
-    for sequence in records.chunk_by_mut(|a, b| a.key == b.key) {
-        sequence.sort_unstable();
-        tally.add(&origins, None, sequence.first());
-        tally.add_inner(&origins, sequence);
-        tally.add(&origins, sequence.last(), None);
-    }
-    sink.send(CENTRE, &Part::Steps(tally.finish()));
-    Ok(())
 }

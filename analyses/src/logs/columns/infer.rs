@@ -136,7 +136,9 @@ impl<'a> Grid<'a> {
                 () => (Shape::Any, Some(COMPONENT)),
             };
             let free = role.into_iter().chain(ROLES.len()..MAX_FIELDS).find(|&field| !taken[field]);
-            free.inspect(|&field| taken[field] = true);
+            if let Some(field) = free {
+                taken[field] = true;
+            }
             Column { shape, field: free.unwrap_or(MAX_FIELDS) }
         };
         (0..length).map(column).collect()
@@ -195,6 +197,7 @@ impl Columns {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::logs::format::Format;
 
     #[test]
     fn the_headers_of_common_loggers_are_found() {
@@ -218,15 +221,14 @@ mod tests {
         ] {
             let messages = ["Opened the door", "7 items were added", "error: it is shut", "bye"];
             let lines = messages.map(|message| format!("{header}{message}").into_bytes());
-            let columns = Columns::infer(&lines.each_ref().map(Vec::as_slice));
+            let format = Format::Columns(Columns::infer(&lines.each_ref().map(Vec::as_slice)));
+            let mut workspace = Default::default();
             for (line, message) in lines.iter().zip(messages) {
-                let entry = columns.parse(line, &mut Follower::default()).expect(header);
+                let entry = format.parse(line, &mut workspace).expect(header);
                 let found = [entry.fields[..ROLES.len()].join(&b'|'), entry.message.into()];
                 assert_eq!(found.map(|it| String::from_utf8(it).unwrap()), [expected, message], "{header}");
             }
-            assert!(
-                columns.parse(b"\tat org.shop.Cart.add(Cart.java:12)", &mut Follower::default()).is_none()
-            );
+            assert!(format.parse(b"\tat org.shop.Cart.add(Cart.java:12)", &mut workspace).is_none());
         }
     }
 }

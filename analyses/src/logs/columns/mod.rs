@@ -100,6 +100,17 @@ impl<'a> Fields<'a> {
         Some(stamp)
     }
 
+    /// The first among the next fields.
+    fn seek_stamp(&mut self, stamps: &mut Follower) -> Option<Stamp> {
+        for _ in 0..TIME_FIELDS {
+            if let Some(stamp) = self.take_stamp(stamps) {
+                return Some(stamp);
+            }
+            self.take();
+        }
+        None
+    }
+
     /// Up to the first word that ends with a colon, if there is one soon.
     fn take_tag(&mut self) -> Option<&'a [u8]> {
         let mut ahead = *self;
@@ -152,12 +163,10 @@ fn bracket(text: &[u8]) -> Option<usize> {
     Some(at)
 }
 
-fn after_heading(line: &[u8]) -> Option<Entry<'_>> {
-    let (level, message) = line.split_at(line.iter().take_while(|byte| byte.is_ascii_uppercase()).count());
-    let mut entry =
-        Entry { message: message.strip_prefix(b": ").filter(|_| level.len() > 3)?, ..Entry::default() };
-    entry.fields[LEVEL] = level;
-    Some(entry)
+/// The level and the message of the line after a heading.
+fn after_heading(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (level, rest) = line.split_at(line.iter().take_while(|byte| byte.is_ascii_uppercase()).count());
+    Some((level, rest.strip_prefix(b": ").filter(|_| level.len() > 3)?))
 }
 
 /// Without the marks around it.
@@ -172,36 +181,44 @@ fn bare(field: &[u8]) -> &[u8] {
 }
 
 impl Columns {
+    /// Whether the line starts an entry, which it then puts into the empty `entry`.
     #[inline]
-    pub fn parse<'a>(&self, line: &'a [u8], stamps: &mut Follower) -> Option<Entry<'a>> {
-        let (start, mut entry) = (Fields::new(line, self.separator), Entry::default());
+    pub fn fill<'a>(&self, line: &'a [u8], stamps: &mut Follower, entry: &mut Entry<'a>) -> bool {
+        let start = Fields::new(line, self.separator);
         let mut fields = start;
         if let Some(before) = &self.before {
-            fields.read(before, &mut entry);
+            fields.read(before, entry);
+            // glog's level is the first letter of its timestamp.
             if let [b'I' | b'W' | b'E' | b'F', b'0'..=b'9', ..] = fields.rest {
                 entry.fields[LEVEL] = &fields.rest[..1];
             }
             entry.stamp = fields.take_stamp(stamps);
             if self.has_headings {
                 entry.is_heading = entry.stamp.is_some();
-                return if entry.is_heading { Some(entry) } else { after_heading(line) };
+                let parts = if entry.is_heading { None } else { after_heading(line) };
+                if let Some((level, message)) = parts {
+                    *entry = Entry { message, ..Entry::default() };
+                    entry.fields[LEVEL] = level;
+                }
+                return entry.is_heading || parts.is_some();
             } else if entry.stamp.is_none() && !is_continuation(line) {
                 fields = start;
-                entry.stamp = (0..TIME_FIELDS)
-                    .find_map(|_| fields.take_stamp(stamps).or_else(|| (fields.take(), None).1));
+                entry.stamp = fields.seek_stamp(stamps);
             }
-            entry.stamp?;
+            if entry.stamp.is_none() {
+                return false;
+            }
         } else if is_continuation(line) {
-            return None;
+            return false;
         }
         let after_time = fields.rest;
-        fields.read(&self.after, &mut entry);
+        fields.read(&self.after, entry);
         entry.message = if fields.rest.is_empty() { after_time } else { fields.rest };
         if let [name @ .., b']'] = entry.fields[COMPONENT]
             && let Some(open) = memchr::memrchr(b'[', name).filter(|_| entry.fields[THREAD].is_empty())
         {
             (entry.fields[COMPONENT], entry.fields[THREAD]) = (&name[..open], &name[open + 1..]);
         }
-        Some(entry)
+        true
     }
 }
