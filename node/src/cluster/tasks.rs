@@ -190,7 +190,7 @@ async fn gather_parts(
         task.spilled += parts.len();
         let spill = node.read(move |node, _| {
             let mut file = file.map_or_else(|| NamedTempFile::new_in(&node.store.writer.drafts), Ok)?;
-            file.write_all(&parts.iter().flat_map(encode).collect::<Vec<_>>()).map(|()| file)
+            file.write_all(&parts.iter().map(encode).collect::<Vec<_>>().concat()).map(|()| file)
         });
         file = Some(
             spill.await.map_err(|error| Setback::Trouble(format!("cannot write a task's parts: {error}")))?,
