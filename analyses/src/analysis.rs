@@ -69,6 +69,11 @@ pub trait Merger {
         Ok(())
     }
 
+    /// No more rows of the projects so far will come.
+    fn end_projects(&mut self, _: &mut Tables) -> Result<()> {
+        Ok(())
+    }
+
     /// May add tables and files to the result. Gives lines for the closing summary.
     fn finish(self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>>;
 }

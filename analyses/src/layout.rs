@@ -65,6 +65,8 @@ pub struct Layout {
     pub common: Option<PathBuf>,
     /// In the order of their shares.
     pub tasks: Vec<Span>,
+    /// Each input has one share and one first task, and no later task gets parts from two of them.
+    pub are_separate: bool,
 }
 
 /// What a node fetches as one.

@@ -1,5 +1,7 @@
 //! What a job is to compute.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -42,7 +44,7 @@ impl Options {
             Self::Changes(options) => Box::new(OfHistory(changes::Changes::new(options.clone()))),
             Self::Clones(options) => Box::new(clones::Clones::new(options.clone())),
             Self::Cochange(options) => Box::new(OfHistory(cochange::Cochange::new(options.clone()))),
-            Self::Commits(filter) => Box::new(OfHistory(commits::Commits::new(filter.clone()))),
+            Self::Commits(filter) => Box::new(OfHistory(commits::Commits(filter.clone()))),
             Self::Entities(options) => Box::new(OfHistory(entities::Entities::new(options.clone()))),
             Self::Loc(options) => Box::new(OfHistory(loc::Loc::new(options.clone()))),
             Self::Logs(options) => Box::new(logs::Logs(options.clone())),
@@ -134,8 +136,19 @@ impl Spec {
         is_pinned.then(|| cache_key("gleaner result cache", &encode(&(self, format.name()))))
     }
 
-    pub fn encode(&self) -> Vec<u8> {
-        encode(self)
+    /// For the tasks of some [separate](Layout::are_separate) inputs. With the first come all, for the collector.
+    pub fn encode(&self, inputs: Range<usize>) -> Vec<u8> {
+        if inputs.start == 0 {
+            return encode(self);
+        }
+        encode(&Self {
+            options: self.options.clone(),
+            tables: self.tables.clone(),
+            computed: self.computed.clone(),
+            inputs: self.inputs[inputs.clone()].into(),
+            seeds: self.seeds[inputs].into(),
+            preface: None,
+        })
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {

@@ -63,6 +63,11 @@ impl Spool {
         self.append(&record)
     }
 
+    /// Their rows stay in the file.
+    pub fn forget_projects(&mut self) {
+        self.index.clear();
+    }
+
     /// Sorted.
     pub fn projects(&self) -> impl Iterator<Item = &str> {
         self.index.keys().map(String::as_str)

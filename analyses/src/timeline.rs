@@ -69,7 +69,7 @@ impl<F: Follower + 'static> Merger for Timeline<F> {
         })
     }
 
-    fn finish(mut self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>> {
+    fn end_projects(&mut self, tables: &mut Tables) -> Result<()> {
         self.flush()?;
         for project in self.spool.projects() {
             for section in self.spool.sections(project) {
@@ -84,6 +84,11 @@ impl<F: Follower + 'static> Merger for Timeline<F> {
             }
             self.follower.end_project(project, tables)?;
         }
+        self.spool.forget_projects();
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>> {
         self.follower.finish(tables)
     }
 }

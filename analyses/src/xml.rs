@@ -55,7 +55,7 @@ impl Xml {
     ) -> Result<(), Problem<'static>> {
         let (Some(id), Some(blob)) = (LanguageId::of_path(&file.path), file.new) else { return Ok(()) };
         let (blob, commit, path) = (objects.file(blob)?, commit.id.to_string(), file.paths().0);
-        let (text, encoding) = decode(blob.data());
+        let (text, encoding) = decode(&blob);
         let language = id.name_for(text.as_bytes());
         if !self.options.languages.iter().any(|wanted| wanted == language) {
             return Ok(());

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
@@ -27,8 +27,6 @@ pub struct Manifest {
     pub bundles: Vec<Bundle>,
     /// Of the first stage, each with its number of tasks.
     routes: Vec<(Route, u32)>,
-    /// The input that every task needs.
-    pub common: Option<u32>,
     /// Whether tasks may use the cache.
     pub cache: bool,
     #[serde(skip)]
@@ -56,14 +54,8 @@ pub struct Chunk {
 }
 
 impl Manifest {
-    pub fn new(
-        spec: ByteBuf,
-        bundles: Vec<Bundle>,
-        routes: Vec<(Route, u32)>,
-        common: Option<u32>,
-        cache: bool,
-    ) -> Self {
-        Self { spec, bundles, routes, common, cache, decoded: OnceLock::new() }
+    pub fn new(spec: ByteBuf, bundles: Vec<Bundle>, routes: Vec<(Route, u32)>, cache: bool) -> Self {
+        Self { spec, bundles, routes, cache, decoded: OnceLock::new() }
     }
 
     pub fn spec(&self) -> Result<&Spec, &gleaner_analyses::Error> {
@@ -126,13 +118,13 @@ impl Bundle {
         self.files.iter().enumerate().flat_map(of_file).collect()
     }
 
-    pub fn has(&self, chunk: Chunk) -> bool {
-        self.files.get(chunk.file).is_some_and(|file| chunk.index < file.chunks.len())
+    /// The file that has this chunk.
+    pub fn file_of(&self, chunk: Chunk) -> Option<&Member> {
+        self.files.get(chunk.file).filter(|file| chunk.index < file.chunks.len())
     }
 
     pub fn matches(&self, chunk: Chunk, bytes: &[u8]) -> bool {
-        let hash = self.files.get(chunk.file).and_then(|file| file.chunks.get(chunk.index));
-        hash.is_some_and(|hash| blake3::hash(bytes) == **hash)
+        self.file_of(chunk).is_some_and(|file| blake3::hash(bytes) == *file.chunks[chunk.index])
     }
 }
 
@@ -141,7 +133,8 @@ impl Chunk {
         self.index as u64 * CHUNK_BYTES
     }
 
-    pub fn read(self, mut file: File) -> io::Result<Vec<u8>> {
+    pub fn read(self, path: &Path) -> io::Result<Vec<u8>> {
+        let mut file = File::open(path)?;
         io::Seek::seek(&mut file, io::SeekFrom::Start(self.offset()))?;
         let mut bytes = Vec::with_capacity(CHUNK_BYTES as usize);
         file.take(CHUNK_BYTES).read_to_end(&mut bytes)?;

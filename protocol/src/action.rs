@@ -31,7 +31,13 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub struct Assignment {
     pub task: TaskId,
+    /// The first of its waves, which may all share their worker processes.
+    pub job: JobId,
     pub plan: Arc<Plan>,
+    /// The input that every task needs.
+    pub common: Option<u32>,
+    /// This node's name, for the result.
+    pub node: String,
     /// A failure is to be kept as the task's result. Otherwise another node will try.
     pub last_try: bool,
     /// If it is the last try, so many more may be made here at once, for lack of other nodes.

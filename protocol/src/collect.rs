@@ -1,9 +1,9 @@
-//! Walks a job's results in the order of their stages and tasks, along one chain of plans.
+//! Walks a job's results in the order of their waves, stages and tasks, along one chain of plans for each wave.
 
 use std::sync::Arc;
 
 use crate::work::Work;
-use crate::{Indices, JobId, Peer, Plan, PlanId, Rule, Status, Topic};
+use crate::{Head, Indices, JobId, Peer, Plan, PlanId, Rule, Status, Topic};
 
 /// So many results are asked for at once.
 const STRIDE: u32 = 4096;
@@ -14,6 +14,12 @@ pub struct Cursor {
     pub job: JobId,
     /// Take what is done now, and wait for nothing.
     partial: bool,
+    /// The waves that know of this cursor.
+    opened: Vec<JobId>,
+    /// The last stage of each wave that has been read.
+    passed: Vec<(JobId, Head)>,
+    /// All that follows is of this wave, but for `skipped`.
+    wave: u32,
     /// The plans that what was read so far belongs to, or was checked against.
     chain: Vec<PlanId>,
     stage: usize,
@@ -39,6 +45,8 @@ pub enum Step {
     },
     /// It is the turn of these results that were put aside. The cursor has passed them.
     Recall(Indices),
+    /// No more results of the inputs so far will come.
+    NextWave,
     /// Another chain has won. Discard what was read: the cursor is at the start again.
     Restart,
     Finished {
@@ -49,6 +57,11 @@ pub enum Step {
 }
 
 impl Cursor {
+    /// The wave that the last step is of.
+    pub fn wave(&self) -> JobId {
+        self.job.wave(self.wave)
+    }
+
     pub fn pass(&mut self, index: u32) {
         self.skipped |= index != self.next;
         self.next = index + 1;
@@ -58,66 +71,110 @@ impl Cursor {
         self.early.insert(index);
     }
 
-    fn start(job: JobId, partial: bool) -> Self {
-        Self { job, partial, chain: Vec::new(), stage: 0, next: 0, skipped: false, early: Indices::EMPTY }
+    fn go_to(&mut self, wave: u32) {
+        (self.wave, self.chain, self.stage, self.next, self.early) = (wave, Vec::new(), 0, 0, Indices::EMPTY);
+        self.skipped &= wave > 0;
+        self.passed.retain(|_| wave > 0);
     }
 }
 
 impl Peer {
     /// Until [`Peer::close_cursor`], the cluster makes up for what is lost of the job.
     pub fn open_cursor(&mut self, job: JobId, partial: bool) -> Cursor {
-        self.with(job, |work, cx| {
-            work.collectors += 1;
-            if !partial {
-                work.wanted += 1;
-                work.list(Topic::Wanted, &Indices::one(0), cx);
-                cx.urgent |= work.status != Status::Open && work.open_stage().is_some();
-            }
-        });
-        Cursor::start(job, partial)
+        let (opened, passed, wave, chain, stage, next, skipped, early) = Default::default();
+        let mut cursor = Cursor { job, partial, opened, passed, wave, chain, stage, next, skipped, early };
+        self.open_new_waves(&mut cursor);
+        cursor
+    }
+
+    fn open_new_waves(&mut self, cursor: &mut Cursor) {
+        let waves = self.works(cursor.job).map(|work| work.id);
+        for wave in waves.filter(|wave| !cursor.opened.contains(wave)).collect::<Vec<_>>() {
+            cursor.opened.push(wave);
+            self.with(wave, |work, cx| {
+                work.collectors += 1;
+                if !cursor.partial {
+                    work.wanted += 1;
+                    work.list(Topic::Wanted, &Indices::one(0), cx);
+                    cx.urgent |= work.status != Status::Open && work.open_stage().is_some();
+                }
+            });
+        }
     }
 
     pub fn close_cursor(&mut self, cursor: &Cursor) {
-        self.with(cursor.job, |work, cx| {
-            work.collectors -= 1;
-            work.wanted -= u32::from(!cursor.partial);
-            if work.wanted == 0 {
-                work.unlist(Topic::Wanted, &Indices::one(0), cx);
-            }
-            // Another cursor here lists its own again at its next step.
-            work.release_taken(cx);
-        });
+        for &wave in &cursor.opened {
+            self.with(wave, |work, cx| {
+                work.collectors -= 1;
+                work.wanted -= u32::from(!cursor.partial);
+                if work.wanted == 0 {
+                    work.unlist(Topic::Wanted, &Indices::one(0), cx);
+                }
+                // Another cursor here lists its own again at its next step.
+                work.release_taken(cx);
+            });
+        }
     }
 
     /// The first step that is not [`Step::Wait`] finds the job's manifest on this node. The peer may
     /// have changed.
     pub fn poll_cursor(&mut self, cursor: &mut Cursor) -> Step {
-        let Some(work) = self.jobs.get_mut(&cursor.job) else { return Step::Forgotten };
-        if work.status == Status::Cancelled && !cursor.partial {
+        self.open_new_waves(cursor);
+        let Some(first) = self.jobs.get(&cursor.job) else { return Step::Forgotten };
+        if first.status == Status::Cancelled && !cursor.partial {
             return Step::Cancelled;
         }
-        if !work.stock.holds(Topic::Manifest) {
+        if !first.stock.holds(Topic::Manifest) {
             return Step::Wait;
         }
+        let last_wave = first.job.later_waves;
+        match self.poll_wave(cursor) {
+            Step::Finished { whole } if cursor.wave < last_wave => {
+                cursor.skipped |= !whole;
+                cursor.go_to(cursor.wave + 1);
+                Step::NextWave
+            }
+            Step::Restart => {
+                cursor.go_to(0);
+                cursor.opened.iter().for_each(|&wave| self.with(wave, Work::release_taken));
+                Step::Restart
+            }
+            step => step,
+        }
+    }
+
+    fn poll_wave(&mut self, cursor: &mut Cursor) -> Step {
+        let drains = !cursor.partial && self.cx.members.live().any(|(_, record)| record.profile().is_full);
+        for (wave, last) in cursor.passed.iter().filter(|_| drains) {
+            if let Some(work) = self.jobs.get_mut(wave) {
+                work.list_taken(last.id, &(0..last.tasks).into(), &mut self.cx);
+            }
+        }
+        let Some(work) = self.jobs.get_mut(&cursor.wave()) else {
+            return if cursor.partial { Step::Finished { whole: false } } else { Step::Wait };
+        };
         // A chain that is only shorter has lost a plan, which is likely to be made again.
         let has_forked = cursor.chain.iter().zip(&work.chain).any(|(used, head)| *used != head.id);
         if has_forked && !Rule::CollectOneChain.is_broken() {
-            *cursor = Cursor::start(cursor.job, cursor.partial);
-            work.release_taken(&mut self.cx);
             return Step::Restart;
         }
-        let drains = !cursor.partial && self.cx.members.live().any(|(_, record)| record.profile().is_full);
         if let Some(plan) = cursor.chain.get(cursor.stage).filter(|_| drains && work.is_last(cursor.stage)) {
             let mut taken = Indices::from(0..cursor.next);
             taken.add(&cursor.early);
             work.list_taken(*plan, &taken, &mut self.cx);
         }
-        loop {
+        let step = loop {
             if let Some(step) = work.step(cursor, drains) {
-                return step;
+                break step;
             }
             (cursor.stage, cursor.next) = (cursor.stage + 1, 0);
+        };
+        if let (Step::Finished { whole: true }, Some(&last)) = (&step, work.chain.last()) {
+            cursor
+                .passed
+                .extend(cursor.chain.last().filter(|plan| **plan == last.id).map(|_| (work.id, last)));
         }
+        step
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::record::Stance;
+use crate::schedule::Reach;
 use crate::steal::Thief;
 use crate::work::{Context, Work};
 use crate::{Indices, NodeId, Plan, Time, Topic};
@@ -58,8 +59,7 @@ impl Work {
         let ready = stage.filter(|head| {
             self.obtain(Topic::Manifest, 0, cx)
                 & (head.id == self.chain[0].id || self.obtain(Topic::Plan(*head), 0, cx))
-                & (!self.job.has_common_input
-                    || self.obtain(Topic::Inputs, self.job.inputs.saturating_sub(1), cx))
+                & self.job.common_input().is_none_or(|common| self.obtain(Topic::Inputs, common, cx))
         });
         let wanted =
             ready.and_then(|head| Some((self.plans.get(&head.id)?.clone(), self.stock.is_whole(head))));
@@ -100,14 +100,16 @@ impl Work {
     }
 
     /// Looks for tasks, since a worker is free and the queue is empty.
-    pub fn seek(&mut self, cx: &mut Context) {
+    pub fn seek(&mut self, reach: Reach, cx: &mut Context) {
         let (open, rank) = (self.open_tasks(cx), self.rank(cx));
         let mut free = open.clone();
         self.rivals(cx).for_each(|(_, stance)| free.subtract(&stance.tasks));
         let Some(lease) = &mut self.lease else { return };
         if free.is_empty() {
             lease.saw_free = None;
-            return self.steal(&open, &rank, cx);
+            return if reach == Reach::Any {
+                self.steal(&open, &rank, cx)
+            };
         }
         // The order is the same in every stage, so a node tends to meet the inputs that it has.
         let home = if lease.sealing {
@@ -116,7 +118,7 @@ impl Work {
             rank.share(lease.plan.head().tasks).into()
         };
         let home = home.within(&free);
-        if !home.is_empty() {
+        if !home.is_empty() || reach != Reach::Any {
             return self.claim(&home, cx);
         }
         // Each node starts at a place of its own, so that claims which overlap repeat little.

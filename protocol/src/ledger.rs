@@ -23,6 +23,11 @@ pub struct Job {
     pub submitter: String,
     /// Seconds since 1970 on the submitter's clock. It is shown, and no rule looks at it.
     pub submitted: u64,
+    /// So many waves of the job come before this one, and so many after it. Inputs and tasks are this wave's.
+    #[serde(default)]
+    pub wave: u32,
+    #[serde(default)]
+    pub later_waves: u32,
     pub inputs: u32,
     /// Every task needs the last input, whatever its route.
     pub has_common_input: bool,
@@ -35,6 +40,12 @@ pub struct Job {
     pub patience: Option<u32>,
     /// What a node looks at to decide whether it takes part. No rule here reads it.
     pub terms: serde_bytes::ByteBuf,
+}
+
+impl Job {
+    pub fn common_input(&self) -> Option<u32> {
+        self.inputs.checked_sub(1).filter(|_| self.has_common_input)
+    }
 }
 
 /// Of two, the later variant wins.

@@ -28,6 +28,7 @@ mod sabotage;
 mod schedule;
 mod steal;
 mod stock;
+mod waves;
 mod work;
 
 pub use action::{Action, Assignment, End, Transfer};
@@ -43,6 +44,7 @@ pub use plan::{Head, Plan, Route, Sealer, Summary};
 pub use progress::{Progress, State};
 pub use record::{Activity, Presence, Profile, Rest, Topic};
 pub use sabotage::Rule;
+pub use waves::wave_sizes;
 
 /// Monotonic time since some moment of the caller's choice. It never leaves the node.
 pub type Time = std::time::Duration;

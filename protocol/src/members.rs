@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::ids::hash;
 use crate::record::{Change, Delta, Record};
 use crate::{JobId, NodeId, Presence, Profile, Time};
 
@@ -71,6 +72,15 @@ impl Members {
     /// Also of a node that is gone.
     pub fn last_record(&self, node: NodeId) -> Option<&Record> {
         self.all.get(&node).map(|member| &member.record)
+    }
+
+    /// A node's name for users. If another machine has the same, it ends in a mark of the node's key.
+    pub fn name(&self, node: NodeId) -> String {
+        let Some(Profile { name, key, .. }) = self.last_record(node).map(Record::profile) else {
+            return String::new();
+        };
+        let is_shared = self.live().any(|(_, it)| it.profile().name == *name && it.profile().key != *key);
+        if is_shared { format!("{name}-{:04x}", hash(key) as u16) } else { name.clone() }
     }
 
     /// Whether `node`, dead or alive, may have listed anything for `job`.

@@ -10,7 +10,7 @@ use crate::record::Delta;
 use crate::{Entry, Indices, Job, JobId, PlanId, Topic};
 
 /// Nodes of different wire versions do not talk. A new field with a default needs no new version.
-pub const WIRE_VERSION: u32 = 1;
+pub const WIRE_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Message {

@@ -19,8 +19,8 @@ pub struct Origins(Vec<(PlanId, Indices, Handover)>);
 
 impl Origins {
     pub fn add(&mut self, plan: PlanId, tasks: Indices, (node, is_loss): (NodeId, bool), cx: &Context) {
-        if let Some(record) = cx.members.last_record(node).filter(|_| !tasks.is_empty()) {
-            self.0.push((plan, tasks, Handover { from: record.profile().name.clone(), is_loss }));
+        if !tasks.is_empty() {
+            self.0.push((plan, tasks, Handover { from: cx.members.name(node), is_loss }));
             self.0.drain(..self.0.len().saturating_sub(REMEMBERED));
         }
     }

@@ -10,6 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::gossip::Gossip;
 use crate::ledger::Ledger;
 use crate::members::Members;
+use crate::waves::{self, Start};
 use crate::work::{Context, Work};
 use crate::{
     Action, Activity, End, Entry, Gather, Indices, Job, JobId, Message, NodeId, Plan, PlanId, Presence,
@@ -55,9 +56,14 @@ impl Peer {
         self.cx.members.live().map(|(node, record)| (node, record.profile()))
     }
 
-    /// Every job ever heard of.
+    /// One that no other live machine has.
+    pub fn name(&self, node: NodeId) -> String {
+        self.cx.members.name(node)
+    }
+
+    /// Every job ever heard of. A later wave is none, until it is forgotten.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.ledger.entries()
+        self.ledger.entries().filter(|entry| entry.job.as_ref().is_none_or(|job| job.wave == 0))
     }
 
     pub fn entry(&self, job: JobId) -> Option<&Entry> {
@@ -255,19 +261,26 @@ impl Peer {
 
     fn advance(&mut self) {
         let now = self.cx.now;
-        let mut changed = false;
+        let (mut changed, mut is_behind) = (false, false);
         let (mut finished, mut hopeless) = (Vec::new(), Vec::new());
-        for work in self.jobs.values_mut().filter(|it| it.dirty || it.wake.is_some_and(|wake| wake <= now)) {
-            changed = true;
-            work.advance(&mut self.cx);
-            if work.status == Status::Open && work.open_stage().is_none() {
-                let (tasks, _, failed) = work.counts();
-                finished.push((work.id, Status::Done { tasks, failed }));
-            } else if work.status == Status::Open && work.is_hopeless(&self.cx) {
-                hopeless.push(work.id);
+        for work in self.jobs.values_mut() {
+            is_behind &= work.job.wave > 0;
+            work.dirty |= std::mem::replace(&mut work.replicas.is_behind, is_behind) != is_behind;
+            if work.dirty || work.wake.is_some_and(|wake| wake <= now) {
+                changed = true;
+                work.advance(&mut self.cx);
+                if work.status == Status::Open && work.open_stage().is_none() {
+                    finished.push(work.first_wave());
+                } else if work.status == Status::Open && work.is_hopeless(&self.cx) {
+                    hopeless.push(work.first_wave());
+                }
             }
+            is_behind |= work.replicas.has_sole_inputs;
         }
-        finished.into_iter().for_each(|(id, status)| self.raise_quietly(id, status));
+        finished.dedup();
+        for id in finished {
+            self.ending(id).into_iter().for_each(|status| self.raise_quietly(id, status));
+        }
         hopeless.into_iter().for_each(|id| self.raise(id, Status::Failed));
         if changed {
             self.start_tasks();
@@ -293,20 +306,22 @@ impl Peer {
     /// Free workers go to the job that has had the least time, and wait for more if it needs more.
     fn start_tasks(&mut self) {
         let (mut free, cx) = (self.free_workers(), &mut self.cx);
-        let mut jobs: Vec<_> = self.jobs.values_mut().filter(|work| work.lease.is_some()).collect();
+        let mut works: Vec<_> = self.jobs.values_mut().filter(|work| work.is_active()).collect();
+        let mut jobs: Vec<_> = works.chunk_by_mut(|a, b| a.first_wave() == b.first_wave()).collect();
         'next: while free > 0 {
-            jobs.sort_by_cached_key(|work| (work.load.served_by(cx.now), work.load.running()));
-            for work in &mut jobs {
-                if !work.has_tasks(cx) {
-                    continue;
-                }
-                if work.weight > free {
-                    return;
-                }
-                if let Some(task) = work.start_one(cx) {
-                    self.running.insert(task, work.weight);
-                    free -= work.weight;
-                    continue 'next;
+            jobs.sort_by_cached_key(|works| {
+                let running: u32 = works.iter().map(|work| work.load.running()).sum();
+                (waves::served(works.iter().map(|work| &**work), cx.now), running)
+            });
+            for works in &mut jobs {
+                match waves::start_one(works, free, cx) {
+                    Start::Task(task, weight) => {
+                        self.running.insert(task, weight);
+                        free -= weight;
+                        continue 'next;
+                    }
+                    Start::TooHeavy => return,
+                    Start::Nothing => {}
                 }
             }
             return;
@@ -327,24 +342,34 @@ impl Peer {
 
     fn merge(&mut self, entry: Entry) -> Option<Entry> {
         let entry = self.ledger.merge(entry)?;
-        if let Some(job) = &entry.job {
-            // A new job starts level with the others, or it would shut them out until it caught up.
-            let active = self.jobs.values().filter(|work| work.lease.is_some());
-            let served = active.map(|work| work.load.served_by(self.cx.now)).min().unwrap_or_default();
-            let work = self.jobs.entry(entry.id).or_insert_with(|| {
+        match &entry.job {
+            Some(job) if !self.jobs.contains_key(&entry.id) => {
                 let mut work = Work::new(entry.id, job.clone(), entry.status, &self.cx.members);
-                work.load.served = served;
-                work
-            });
-            (work.status, work.dirty) = (entry.status, true);
-        } else {
-            if let Some(mut work) = self.jobs.remove(&entry.id) {
-                work.status = Status::Forgotten;
-                work.abort_useless(&mut self.cx);
+                // A new job starts level with the others, or it would shut them out until it caught up.
+                let rivals = self.jobs.values().filter(|rival| rival.lease.is_some() && job.wave == 0);
+                let served = rivals.map(|rival| waves::served(self.works(rival.first_wave()), self.cx.now));
+                work.load.served = served.min().unwrap_or_default();
+                self.jobs.insert(entry.id, work);
             }
-            self.cx.members.forget(entry.id);
+            Some(_) => {}
+            None => {
+                if let Some(mut work) = self.jobs.remove(&entry.id) {
+                    work.status = Status::Forgotten;
+                    work.abort_useless(&mut self.cx);
+                }
+                self.cx.members.forget(entry.id);
+            }
         }
         self.cx.actions.push_back(Action::Save(entry.clone()));
+
+        let first = self.first_wave(entry.id);
+        let status = self.entry(first).map_or(Status::Open, |first| first.status);
+        let mut forgotten = Vec::new();
+        for work in self.jobs.range_mut(first..).map(|it| it.1).filter(|work| work.first_wave() == first) {
+            (work.status, work.dirty) = (status, true);
+            forgotten.extend((status == Status::Forgotten).then_some(work.id));
+        }
+        forgotten.into_iter().for_each(|wave| self.raise_quietly(wave, status));
         Some(entry)
     }
 

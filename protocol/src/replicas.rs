@@ -42,6 +42,10 @@ struct Request {
 pub struct Replicas {
     requests: Vec<Request>,
     shunned: BTreeMap<NodeId, Time>,
+    /// Some input is on no other node.
+    pub has_sole_inputs: bool,
+    /// So it is with an earlier wave, whose inputs are to have the link first.
+    pub is_behind: bool,
 }
 
 impl Replicas {
@@ -71,7 +75,9 @@ fn copies_wanted(topic: Topic) -> u32 {
 
 impl Work {
     pub fn replicate(&mut self, cx: &mut Context) {
-        let Replicas { requests, shunned } = &mut self.replicas;
+        let (Replicas { requests, shunned, has_sole_inputs, .. }, inputs) =
+            (&mut self.replicas, self.stock.get(Topic::Inputs));
+        *has_sole_inputs = !inputs.own.without(&inputs.once).is_empty();
         shunned.retain(|_, until| *until > cx.now);
         requests.retain_mut(|request| {
             let Some(record) = cx.members.get(request.keeper).filter(|it| it.profile().takes_copies()) else {
@@ -93,7 +99,9 @@ impl Work {
                 .members
                 .others()
                 .any(|(_, record)| record.profile().durable && record.profile().takes_copies());
-        for topic in self.kept().map(|(topic, _)| topic).collect::<Vec<_>>() {
+        let may_wait = self.replicas.is_behind && own.stays();
+        let topics = self.kept().map(|(topic, _)| topic).filter(|&topic| topic != Topic::Inputs || !may_wait);
+        for topic in topics.collect::<Vec<_>>() {
             for (need, applies) in [
                 (Need::Durable, seeks_durable),
                 (Need::First, true),

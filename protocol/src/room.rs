@@ -15,7 +15,7 @@ impl Peer {
         for work in self.jobs.values() {
             let is_over = !work.is_active()
                 && work.collectors == 0
-                && self.entry(work.id).is_some_and(|it| it.collected);
+                && self.entry(work.first_wave()).is_some_and(|it| it.collected);
             for (topic, copies) in work.stock.topics() {
                 let indices = match topic {
                     Topic::Results(_) if is_over => copies.own.clone(),
@@ -41,8 +41,8 @@ impl Work {
                 spare.add(&record.listed(self.id, Topic::Inputs, own));
             }
         }
-        if self.job.has_common_input && self.is_active() {
-            spare.remove(self.job.inputs.saturating_sub(1));
+        if let Some(common) = self.job.common_input().filter(|_| self.is_active()) {
+            spare.remove(common);
         }
         if let Some(lease) = &self.lease {
             let mut soon =

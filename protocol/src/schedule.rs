@@ -9,6 +9,14 @@ use crate::{Action, Assignment, End, Indices, PlanId, TaskId, Time, Topic};
 /// How long a node leaves a job alone after it could not get what a task needs.
 pub const SETBACK: Duration = Duration::from_millis(500);
 
+/// How far a node looks for tasks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Queue,
+    OwnShare,
+    Any,
+}
+
 struct Running {
     since: Time,
     aborted: bool,
@@ -66,13 +74,13 @@ impl Work {
     }
 
     /// Whether there is a task to start, once this node has looked for some.
-    pub fn has_tasks(&mut self, cx: &mut Context) -> bool {
+    pub fn has_tasks(&mut self, reach: Reach, cx: &mut Context) -> bool {
         if self.lease.is_none() || !self.is_due(self.load.resting_until, cx.now) {
             return false;
         }
         self.claim_retries(cx);
-        if self.is_dry() {
-            self.seek(cx);
+        if self.is_dry() && reach != Reach::Queue {
+            self.seek(reach, cx);
         }
         !self.is_dry()
     }
@@ -105,7 +113,18 @@ impl Work {
         let last_try = self.last_try(task, cx);
         let (last_try, spare_tries) = (last_try.is_some(), last_try.unwrap_or(0));
         let handover = self.origins.of(task.plan, index);
-        cx.actions.push_back(Action::Run(Assignment { task, plan, last_try, spare_tries, handover }));
+        let (job, common, node) =
+            (self.first_wave(), self.job.common_input(), cx.members.name(cx.members.me));
+        cx.actions.push_back(Action::Run(Assignment {
+            task,
+            job,
+            plan,
+            common,
+            node,
+            last_try,
+            spare_tries,
+            handover,
+        }));
         Some(task)
     }
 

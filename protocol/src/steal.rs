@@ -30,6 +30,10 @@ pub struct Thief {
 }
 
 impl Thief {
+    pub fn is_asking(&self) -> bool {
+        self.asked.is_some()
+    }
+
     pub fn found_work(&mut self) {
         self.idle_since = None;
     }

@@ -1,4 +1,4 @@
-//! This node's view of one job, and its part in it.
+//! This node's view of one job or wave, and its part in it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -33,6 +33,7 @@ impl Context {
 pub struct Work {
     pub id: JobId,
     pub job: Arc<Job>,
+    /// That of its first wave.
     pub status: Status,
     pub stock: Stock,
     /// The plans that count, from the first stage on. It is never empty.

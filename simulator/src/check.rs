@@ -2,26 +2,37 @@
 
 use std::collections::BTreeMap;
 
-use gleaner_protocol::{Digest, Route, Topic};
+use gleaner_protocol::{Digest, JobId, Route, Topic};
 
 use crate::scenario::Workload;
 use crate::workload::Outcome;
 use crate::world::World;
 
-/// `collected` must hold, stage by stage and in order, one result for each task that the collected
+/// `collected` must hold, wave by wave, stage by stage and in order, one result for each task that the collected
 /// results of the stage before call for, and each must have been made from just those.
-pub fn exactly_once(workload: &Workload, collected: &[Outcome]) -> Result<(), String> {
+pub fn exactly_once(job: JobId, workload: &Workload, collected: &[Outcome]) -> Result<(), String> {
+    let mut collected = collected.iter();
+    for (wave, &inputs) in (0..).zip(workload.waves()) {
+        check_wave((job.wave(wave), inputs), workload, &mut collected)?;
+    }
+    collected.next().map_or(Ok(()), |extra| Err(format!("{:?} was collected, but is no task", extra.route)))
+}
+
+fn check_wave(
+    (wave, inputs): (JobId, u32),
+    workload: &Workload,
+    collected: &mut std::slice::Iter<Outcome>,
+) -> Result<(), String> {
     let of_input =
         |input| (0..workload.stages[0].tasks).map(move |number| (Route::to(input, number), Vec::new()));
-    let first = (0..workload.inputs).flat_map(of_input);
+    let first = (0..inputs).flat_map(of_input);
     let mut expected: BTreeMap<Route, Vec<Digest>> = first.collect();
-    let mut collected = collected.iter();
     for stage in 0..workload.stages.len() as u32 {
         for (route, sources) in std::mem::take(&mut expected) {
             let outcome = collected.next().ok_or(format!("{route:?} of stage {stage} was not collected"))?;
-            if (outcome.stage, outcome.route) != (stage, route) {
-                let found = (outcome.stage, outcome.route);
-                return Err(format!("{found:?} was collected in the place of {:?}", (stage, route)));
+            let (found, due) = ((outcome.wave, outcome.stage, outcome.route), (wave, stage, route));
+            if found != due {
+                return Err(format!("{found:?} was collected in the place of {due:?}"));
             }
             if outcome.sources != sources {
                 return Err(format!(
@@ -33,7 +44,7 @@ pub fn exactly_once(workload: &Workload, collected: &[Outcome]) -> Result<(), St
             }
         }
     }
-    collected.next().map_or(Ok(()), |extra| Err(format!("{:?} was collected, but is no task", extra.route)))
+    Ok(())
 }
 
 impl World {

@@ -7,7 +7,8 @@ use gleaner_protocol::{Cursor, Job, JobId, Shortfall, Step, Topic};
 
 use crate::check::exactly_once;
 use crate::machine::Item;
-use crate::workload::Outcome;
+use crate::scenario::Workload;
+use crate::workload::{Outcome, job_id, job_index};
 use crate::world::{Event, World};
 
 const RETRY: Duration = Duration::from_millis(200);
@@ -22,7 +23,9 @@ pub struct Collector {
 /// How a job stands with its user.
 #[derive(Clone, Copy, Default)]
 pub struct Errand {
+    /// When its command began, and how many waves that has handed over.
     pub submitted: Option<Duration>,
+    waves: usize,
     /// When it was first collected.
     pub collected: Option<Duration>,
     /// It has been collected since the storm.
@@ -33,10 +36,10 @@ impl World {
     /// Submits the jobs that are due, and starts a collection of each that lacks one.
     pub fn attend(&mut self) {
         for index in 0..self.errands.len() {
-            let (workload, id) = (&self.scenario.jobs[index], JobId(index as u64));
+            let (workload, id) = (&self.scenario.jobs[index], job_id(index));
             let (errand, collector) = (self.errands[index], workload.collector);
-            if errand.submitted.is_none() && self.now >= self.start + Duration::from_secs_f64(workload.at) {
-                self.submit(id);
+            if self.now >= self.start + Duration::from_secs_f64(workload.at) {
+                while self.submit(index).is_some() {}
             }
             let mut collectors =
                 self.machines.iter().flat_map(|it| &it.process).flat_map(|it| &it.collectors);
@@ -63,15 +66,23 @@ impl World {
         })
     }
 
-    fn submit(&mut self, id: JobId) {
-        let workload = &self.scenario.jobs[id.0 as usize];
-        let Some(machine) = self.usable_from(workload.submitter) else { return };
-        let (inputs, stages, root) = (workload.inputs, workload.stages.len() as u32, workload.root());
+    /// Hands over a job's next wave, if that is packed.
+    fn submit(&mut self, index: usize) -> Option<()> {
+        let workload = &self.scenario.jobs[index];
+        let (machine, errand) = (self.usable_from(workload.submitter)?, &mut self.errands[index]);
+        let (wave, started) = (errand.waves, *errand.submitted.get_or_insert(self.now));
+        let packed: u32 = workload.waves().get(..=wave)?.iter().sum();
+        (self.now >= started + Duration::from_secs_f64(workload.packing_seconds) * packed).then_some(())?;
+        errand.waves += 1;
+        let (id, inputs) = (job_id(index).wave(wave as u32), workload.waves()[wave]);
+        let (stages, root) = (workload.stages.len() as u32, workload.root(inputs));
         let job = Job {
             analysis: "simulated".into(),
             title: format!("{inputs} inputs"),
             engine: "0".repeat(16),
             submitter: machine.to_string(),
+            wave: wave as u32,
+            later_waves: (workload.waves().len() - wave - 1) as u32,
             inputs,
             tasks: root.head().tasks,
             stages,
@@ -82,8 +93,8 @@ impl World {
         let inputs = (0..inputs).map(|input| Item::Plain(id, Topic::Inputs, input));
         self.machines[machine]
             .store(inputs.chain([Item::Plan(id, root.into()), Item::Plain(id, Topic::Anchor, 0)]).collect());
-        self.errands[id.0 as usize].submitted = Some(self.now);
         self.drive(machine);
+        Some(())
     }
 
     /// Moves the machine's collections on. Returns whether one ended.
@@ -101,6 +112,7 @@ impl World {
         let (job, peer) = (collector.cursor.job, &mut self.process(machine).peer);
         match peer.poll_cursor(&mut collector.cursor) {
             Step::Wait => {}
+            Step::NextWave => return self.step(machine, collector),
             Step::Restart => {
                 collector.results.clear();
                 collector.aside.clear();
@@ -116,10 +128,17 @@ impl World {
                     Step::ReadAhead { plan, tasks } => (plan, tasks, None, true),
                     _ => unreachable!(),
                 };
-                let (gather, mut took) = (peer.gather(job, plan, tasks), Duration::ZERO);
-                let results = self.gather(machine, (job, plan), gather, seal.as_deref(), &mut took);
+                let wave = collector.cursor.wave();
+                let (gather, mut took) = (peer.gather(wave, plan, tasks), Duration::ZERO);
+                let results = self.gather(machine, (wave, plan), gather, seal.as_deref(), &mut took);
+                let Workload { stages, collecting_seconds, .. } = self.scenario.workload(job);
+                if let (None, Ok(results), Some(last)) = (&seal, &results, stages.last()) {
+                    took += Duration::from_secs_f64(
+                        collecting_seconds * results.len() as f64 / f64::from(last.tasks.max(1)),
+                    );
+                }
                 if let (Err(Shortfall::Changed), Some(seal)) = (&results, seal) {
-                    self.schedule(machine, took, Event::Void(job, seal.head().id));
+                    self.schedule(machine, took, Event::Void(wave, seal.head().id));
                 }
                 collector.reading = true;
                 let took = if results.is_ok() { took } else { took + RETRY };
@@ -129,11 +148,11 @@ impl World {
                 peer.close_cursor(&collector.cursor);
                 peer.mark_collected(job);
                 self.require(whole, "a collection ended with a part of the results");
-                if let Err(fault) = exactly_once(&self.scenario.jobs[job.0 as usize], &collector.results) {
-                    self.require(false, &format!("job {}: {fault}", job.0));
+                if let Err(fault) = exactly_once(job, self.scenario.workload(job), &collector.results) {
+                    self.require(false, &format!("job {}: {fault}", job_index(job)));
                 }
                 let settled = !self.is_stormy();
-                let errand = &mut self.errands[job.0 as usize];
+                let errand = &mut self.errands[job_index(job)];
                 *errand = Errand { collected: errand.collected.or(Some(self.now)), settled, ..*errand };
                 return false;
             }

@@ -87,7 +87,7 @@ impl Machine {
         let mut stored = BTreeMap::<_, Indices>::new();
         for item in items {
             let (Item::Plain(job, ..) | Item::Plan(job, _) | Item::Result(TaskId { job, .. }, _)) = item;
-            if peer.progress(job).is_none() {
+            if peer.entry(job).is_none_or(|entry| entry.job.is_none()) {
                 continue;
             }
             match item {

@@ -82,7 +82,7 @@ impl World {
 
     /// Gives the time that it takes. The machine that last asked the holder passes it on, as it arrives there.
     pub fn send_input(&mut self, holder: usize, to: usize, input: (JobId, u32)) -> Duration {
-        let megabytes = self.scenario.jobs[input.0.0 as usize].input_megabytes;
+        let megabytes = self.scenario.workload(input.0).input_megabytes;
         let sending = Duration::from_secs_f64(megabytes / self.scenario.links.megabytes_per_second);
         let last = self.machines[holder].askers.get(&input).copied();
         let (sender, has_it) =

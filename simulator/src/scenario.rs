@@ -58,7 +58,12 @@ pub struct Workload {
     /// If that machine goes, another takes over.
     pub collector: usize,
     pub inputs: u32,
+    /// How many of them each wave has. If none is given, there is one.
+    pub waves: Vec<u32>,
     pub input_megabytes: f64,
+    /// What the command takes for each input, beside its machine's workers: to pack it, and to write its results.
+    pub packing_seconds: f64,
+    pub collecting_seconds: f64,
     pub stages: Vec<Stage>,
     /// Each run of a task gives another result, and maybe another number of parts.
     pub erratic: bool,
@@ -74,7 +79,10 @@ impl Default for Workload {
             submitter: 0,
             collector: 0,
             inputs: 1,
+            waves: Vec::new(),
             input_megabytes: 0.0,
+            packing_seconds: 0.0,
+            collecting_seconds: 0.0,
             stages,
             erratic: false,
             poison: 0.0,
@@ -143,22 +151,31 @@ impl Scenario {
         let mut rates = rates.chain([self.links.megabytes_per_second]);
         let tasks =
             self.jobs.iter().flat_map(|job| &job.stages).flat_map(|stage| stage.seconds.iter().copied());
-        let mut amounts = tasks
-            .chain(self.jobs.iter().flat_map(|job| [job.at, job.input_megabytes]))
-            .chain(self.events.iter().map(|event| event.at))
-            .chain(self.machines.iter().map(|kind| kind.sync_seconds))
-            .chain([
-                self.links.latency_seconds,
-                self.storm.seconds,
-                self.storm.delay_seconds,
-                self.storm.faults_per_second,
-            ]);
+        let mut amounts =
+            tasks
+                .chain(self.jobs.iter().flat_map(|job| {
+                    [job.at, job.input_megabytes, job.packing_seconds, job.collecting_seconds]
+                }))
+                .chain(self.events.iter().map(|event| event.at))
+                .chain(self.machines.iter().map(|kind| kind.sync_seconds))
+                .chain([
+                    self.links.latency_seconds,
+                    self.storm.seconds,
+                    self.storm.delay_seconds,
+                    self.storm.faults_per_second,
+                ]);
         let rules = [
             (self.machines.iter().any(|kind| kind.count > 0 && kind.workers > 0), "no machine has workers"),
             (named.all(|machine| machine < count), "a machine's number is too high: they count from 0"),
             (
                 self.jobs.iter().all(|job| job.inputs > 0 && !job.stages.is_empty()),
                 "a job has no input or no stage",
+            ),
+            (
+                self.jobs
+                    .iter()
+                    .all(|job| job.waves().iter().map(|&it| u64::from(it)).sum::<u64>() == job.inputs.into()),
+                "a job's waves do not add up to its inputs",
             ),
             (rates.all(|rate| (1e-3..1e9).contains(&rate)), "a speed or rate is not between 0.001 and 1e9"),
             (amounts.all(|amount| (0.0..1e9).contains(&amount)), "a time or size is not between 0 and 1e9"),
@@ -206,8 +223,16 @@ impl Scenario {
                 input_megabytes: pick(random, &[0.0, 10.0, 500.0]),
                 erratic: random.random_bool(0.4),
                 poison: pick(random, &[0.0, 0.0, 0.2]),
+                ..Workload::default()
             }
         });
-        Self { machines, jobs: jobs.collect(), storm, ..Self::default() }
+        let mut jobs: Vec<_> = jobs.collect();
+        for job in jobs.iter_mut().filter(|_| seed % 4 == 1) {
+            job.waves = (0..random.random_range(2..=5)).map(|_| random.random_range(1..=2)).collect();
+            job.inputs = job.waves.iter().sum();
+            (job.packing_seconds, job.collecting_seconds) =
+                (pick(random, &[0.0, 1.0]), pick(random, &[0.0, 0.5]));
+        }
+        Self { machines, jobs, storm, ..Self::default() }
     }
 }

@@ -165,11 +165,11 @@ impl World {
         let gather = self.process(machine).peer.gather(task.job, parent, sources.clone());
         let sources = self.gather(machine, (task.job, parent), gather, Some(plan), took)?;
         let sources = sources.iter().map(|(_, outcome)| outcome.digest).collect();
-        let workload = &self.scenario.jobs[task.job.0 as usize];
+        let workload = self.scenario.workload(task.job);
         *took += Duration::from_secs_f64(
             workload.seconds(plan.stage, task.index) / self.machines[machine].kind.speed,
         );
-        Ok(Item::Result(*task, workload.run(plan.stage, route, sources, &mut self.random)))
+        Ok(Item::Result(*task, workload.run((task.job, plan.stage), route, sources, &mut self.random)))
     }
 
     fn end(&mut self, machine: usize, task: TaskId, end: End, item: Option<Item>) {

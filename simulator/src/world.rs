@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use crate::collector::Errand;
 use crate::machine::{Item, Machine};
 use crate::scenario::Fate;
-use crate::workload::Outcome;
+use crate::workload::{Outcome, job_id};
 use crate::{Random, Scenario};
 
 /// Users and faults act this often.
@@ -78,8 +78,12 @@ pub fn simulate(scenario: &Scenario, seed: u64) -> Result<Report, String> {
     world.machines.iter_mut().for_each(|machine| machine.bytes_sent = 0);
 
     let slowest = scenario.machines.iter().map(|kind| kind.speed).fold(1.0, f64::min);
-    let last_event =
-        scenario.events.iter().map(|event| event.at).chain(scenario.jobs.iter().map(|job| job.at));
+    let last_event = scenario.events.iter().map(|event| event.at).chain(
+        scenario
+            .jobs
+            .iter()
+            .map(|job| job.at + f64::from(job.inputs) * (job.packing_seconds + job.collecting_seconds)),
+    );
     let limit = last_event.fold(scenario.storm.seconds, f64::max) + 4.0 * world.needed_seconds() / slowest;
     let are_settled = |world: &World| world.errands.iter().all(|errand| errand.settled);
     world.run_until(PATIENCE + Duration::from_secs_f64(limit), "a job did not end", are_settled)?;
@@ -91,7 +95,7 @@ pub fn simulate(scenario: &Scenario, seed: u64) -> Result<Report, String> {
     let absent = (world.scenario.storm.seconds > 0.0).then(|| world.machines[0].disk.clone());
     if let Some(machine) = world.usable_from(0) {
         (0..scenario.jobs.len())
-            .for_each(|job| world.process(machine).peer.raise(JobId(job as u64), Status::Forgotten));
+            .for_each(|job| world.process(machine).peer.raise(job_id(job), Status::Forgotten));
         world.drive(machine);
     }
     world.run_until(PATIENCE, "forgotten jobs left state behind", World::is_clean)?;

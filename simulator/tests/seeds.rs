@@ -1,6 +1,6 @@
 //! The cluster's rules hold for drawn faults, and a seed replays its run.
 
-use gleaner_protocol::Rule;
+use gleaner_protocol::{Rule, wave_sizes};
 use gleaner_simulator::{Scenario, simulate};
 
 #[test]
@@ -32,4 +32,17 @@ fn each_broken_rule_is_caught() {
         let fault = (0..1000).find_map(|seed| simulate(&Scenario::draw(seed), seed).err());
         assert!(fault.as_ref().is_some_and(|fault| fault.contains(complaint)), "{rule:?}: {fault:?}");
     }
+}
+
+#[test]
+fn waves_keep_ten_machines_busy_while_inputs_are_packed_and_shipped() {
+    let mut scenario: Scenario = toml::from_str(include_str!("../../configs/scenarios/corpus.toml")).unwrap();
+    scenario.jobs[0].inputs = 120;
+    let mut seconds = |waves| {
+        scenario.jobs[0].waves = waves;
+        let report = simulate(&scenario, 0).unwrap();
+        report.job_seconds[0] / (report.needed_seconds / 10.0)
+    };
+    let (in_waves, at_once) = (seconds(wave_sizes(120)), seconds(Vec::new()));
+    assert!(in_waves < 1.15 && at_once > 1.5, "{in_waves} and {at_once} times the ideal");
 }

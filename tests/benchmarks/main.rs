@@ -166,7 +166,7 @@ fn main() {
         Some(Benchmark::Exec { python }) => exec::run(python.as_deref(), runs),
         Some(Benchmark::Million { items }) => exec::million(items),
         Some(Benchmark::Spread { megabytes }) => network::spread(megabytes),
-        Some(Benchmark::Scaling { repository }) => network::scaling(&repository),
+        Some(Benchmark::Scaling { repository }) => network::scaling(&repository, runs),
         Some(Benchmark::Faults) => faults::run(runs),
         Some(Benchmark::Soak { minutes }) => faults::soak(minutes),
         Some(Benchmark::Guest) => guest::run(runs),

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
+use gleaner_protocol::wave_sizes;
 use gleaner_simulator::{Scenario, simulate};
 use rand::Rng;
 
 use crate::lab;
-use crate::measure::{cost, report};
+use crate::measure::{cost, medians, report};
 
 const MACHINES: usize = 10;
 const CORPUS_SECONDS: f64 = 3_600.0;
@@ -44,13 +45,11 @@ pub fn spread(megabytes: usize) {
 }
 
 /// Records one real run, and simulates a corpus of so many such repositories as take an hour.
-pub fn scaling(repository: &Path) {
+pub fn scaling(repository: &Path, runs: usize) {
     let lab = lab();
-    let command = format!("run changes {} --no-cache -o out", repository.display());
-    let alone = cost(|| _ = lab.machine("alone").wrapped("taskset -c 0").run(&command).ok()).seconds;
     let (node, started) =
         (lab.cluster(&["--workers 1"]).remove(0), SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64());
-    node.run(&command).ok();
+    node.run(&format!("run changes {} --no-cache -o out", repository.display())).ok();
     let (manifest, mut stages, mut packing) =
         (lab.result("out").manifest(), BTreeMap::<u64, Vec<f64>>::new(), f64::MAX);
     for span in manifest["timeline"].as_array().unwrap() {
@@ -63,40 +62,41 @@ pub fn scaling(repository: &Path) {
     }
     let megabytes =
         node.files("inputs/").iter().map(|file| file.metadata().unwrap().len()).sum::<u64>() as f64 / 1e6;
-    let collecting =
-        cost(|| _ = node.run(&format!("collect {} -o out", manifest["job"].as_str().unwrap())).ok()).seconds;
-    let (mining, inputs) = (stages.values().flatten().sum::<f64>(), (CORPUS_SECONDS / alone).ceil());
+    let collect = format!("collect {} -o out", manifest["job"].as_str().unwrap());
+    let [collecting] = medians(runs, [&|| cost(|| _ = node.run(&collect).ok())]).map(|cost| cost.seconds);
+    let mining: f64 = stages.values().flatten().sum();
+    let inputs = (CORPUS_SECONDS / mining).ceil();
     report(
-        "recorded: one core alone",
-        alone,
+        "recorded: tasks",
+        mining,
         "s",
         format!(
-            "tasks {mining:.2} s, packing {packing:.2} s, {megabytes:.0} MB, collecting {collecting:.2} s"
+            "packing {packing:.2} s, {megabytes:.0} MB, collecting {collecting:.2} s; {inputs} such inputs"
         ),
     );
     let stages: Vec<_> =
         stages.values().map(|times| format!("{{ tasks = {}, seconds = {times:?} }}", times.len())).collect();
-    let scenario = format!(
-        "machines = [{{ count = {MACHINES} }}]\nlinks = {{ megabytes_per_second = {LINK_MEGABYTES} }}\n\
-         jobs = [{{ inputs = {inputs}, input_megabytes = {megabytes}, stages = [{}] }}]",
-        stages.join(", ")
-    );
-    let simulated = simulate(&toml::from_str::<Scenario>(&scenario).unwrap(), 0).unwrap().job_seconds[0];
-    // The collector works beside the last stage, so it counts only where it is the slower.
-    let on_cluster = simulated.max(inputs * collecting);
-    report(
-        "ten machines, once it is packed",
-        on_cluster,
-        "s",
-        format!("{:.2}x one", inputs * (mining + collecting) / on_cluster),
-    );
-    for cores in [1.0, 8.0] {
-        let whole = inputs * packing / cores + on_cluster;
+    let waves = wave_sizes(inputs as u32);
+    for (name, waves, cores) in
+        [("ten machines", &waves[..], 4.0), ("ten machines", &waves, 1.0), ("without waves", &[], 4.0)]
+    {
+        let scenario = format!(
+            "machines = [{{ count = {MACHINES} }}]\nlinks = {{ megabytes_per_second = {LINK_MEGABYTES} }}\n\
+             jobs = [{{ inputs = {inputs}, waves = {waves:?}, input_megabytes = {megabytes}, packing_seconds = {}, \
+             collecting_seconds = {collecting}, stages = [{}] }}]",
+            packing / cores,
+            stages.join(", ")
+        );
+        let scenario: Scenario = toml::from_str(&scenario).unwrap();
+        let mut times: Vec<_> =
+            (0..runs as u64).map(|seed| simulate(&scenario, seed).unwrap().job_seconds[0]).collect();
+        times.sort_by(f64::total_cmp);
+        let seconds = times[runs / 2];
         report(
-            &format!("with packing on {cores} cores before that"),
-            whole,
+            &format!("{name}, packing on {cores} cores"),
+            seconds,
             "s",
-            format!("{:.2}x", inputs * (mining + collecting) / whole),
+            format!("{:.2}x one", inputs * mining / seconds),
         );
     }
 }

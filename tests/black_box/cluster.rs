@@ -147,3 +147,19 @@ fn only_what_the_pinned_commit_reaches_leaves_the_machine() {
             && !objects.contains(&private)
     );
 }
+
+#[test]
+fn two_machines_with_one_name_are_told_apart() {
+    let lab = crate::lab();
+    let first = lab.machine("pc").start("init", WORKER);
+    let mut twin = lab.machine("other");
+    twin.name = "pc".into();
+    let second = twin.start(&format!("join {}", first.invite()), WORKER);
+    [&first, &second].into_iter().for_each(|node| node.await_members(2));
+    let names = first.members();
+    assert!(names[0] != names[1] && names.iter().all(|name| name.starts_with("pc-")), "{names:?}");
+    assert_eq!(second.members(), names);
+    lab.numbers("list", 2);
+    first.run("run exec list --each line -o out -- true").ok();
+    assert!(lab.result("out").nodes().iter().all(|name| names.contains(name)));
+}

@@ -30,6 +30,7 @@ mod sandbox;
 mod service;
 mod slurm;
 mod together;
+mod waves;
 
 use std::io::Write;
 use std::process::Command;

@@ -22,6 +22,7 @@ use crate::{Error, Result};
 
 pub struct Adder {
     spool: Spool,
+    sums: Sums,
     /// Whether the spool goes into the result. It names the authors, so it does only if a table does too.
     is_kept: bool,
     /// Whether the inputs are earlier results, of which several may have one commit.
@@ -117,6 +118,7 @@ impl Adder {
         let header = Header { format: FORMAT, measures: measure_names().map(String::from).collect() };
         Ok(Some(Box::new(Self {
             spool: Spool::create(scratch.join(FILE), &header)?,
+            sums: Sums::default(),
             is_kept: spec.tables.iter().any(|name| [CHANGES.name, BY_COMMIT.name].contains(&&name[..])),
             may_overlap: spec.inputs.len() > 1 && spec.inputs[0].history.is_none(),
         })))
@@ -182,10 +184,16 @@ impl Merger for Adder {
         if table.name == MESSAGES.name { Ok(()) } else { self.spool.add(table, batch) }
     }
 
+    fn end_projects(&mut self, tables: &mut Tables) -> Result<()> {
+        for project in self.spool.projects() {
+            self.sums.add(project, &self.commits(project)?, tables)?;
+        }
+        self.spool.forget_projects();
+        Ok(())
+    }
+
     fn finish(self: Box<Self>, tables: &mut Tables) -> Result<Vec<String>> {
-        let mut sums = Sums::default();
-        self.spool.projects().try_for_each(|project| sums.add(project, &self.commits(project)?, tables))?;
-        sums.finish(tables)?;
+        self.sums.finish(tables)?;
         if self.is_kept {
             tables.adopt(&self.spool.path, FILE)?;
         }

@@ -106,7 +106,7 @@ fn export(
         changes.iter().filter(|file| is_wanted(&file.path)).filter_map(|file| Some((file, file.new?)))
     {
         let Ok(blob) = objects.file(id).map_err(|cause| report(&file.path, cause)) else { continue };
-        out.write_all(blob.data()).map_err(Error::file(data))?;
+        out.write_all(&blob).map_err(Error::file(data))?;
         let (path, size) =
             (data.file_name().unwrap_or_default().as_encoded_bytes().into(), blob.len() as u64);
         let stamp = xxhash_rust::xxh3::xxh3_128(id.0.as_bytes());

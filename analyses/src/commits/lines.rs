@@ -17,30 +17,15 @@ const WINDOW: usize = 100;
 /// There, a frequent line outweighs so many that the other side lacks.
 const FREQUENT_WEIGHT: i32 = 3;
 
-/// Versions come newest first, so one change's old side is the next one's new side.
-#[derive(Default)]
-pub struct Counter {
-    last: Option<ObjectId>,
-    text: Vec<u8>,
-}
-
-impl Counter {
-    /// The lines added and deleted, unless the file is binary.
-    pub fn count(&mut self, objects: &Objects, file: &FileChange) -> Result<Option<[u32; 2]>, Unreadable> {
-        if file.is_submodule {
-            return Ok(Some([file.new, file.old].map(|id| id.is_some().into())));
-        }
-        let read = |id: Option<ObjectId>| id.map(|id| objects.file_within(id, MAX_BYTES)).transpose();
-        let new = read(file.new.filter(|_| file.new != self.last))?;
-        let old = read(file.old)?;
-        let known = if file.new.is_some() { &self.text[..] } else { &[] };
-        let texts =
-            [old.as_ref().map_or(&[][..], |it| it.data()), new.as_ref().map_or(known, |it| it.data())];
-        let counts = (!texts.into_iter().any(is_binary)).then(|| differing(texts[0], texts[1]));
-        old.as_ref().map_or(&[][..], |it| it.data()).clone_into(&mut self.text);
-        self.last = file.old;
-        Ok(counts)
+/// The lines added and deleted, unless the file is binary.
+pub fn count(objects: &Objects, file: &FileChange) -> Result<Option<[u32; 2]>, Unreadable> {
+    if file.is_submodule {
+        return Ok(Some([file.new, file.old].map(|id| id.is_some().into())));
     }
+    let read =
+        |id: Option<ObjectId>| id.map_or(Ok(Default::default()), |id| objects.file_within(id, MAX_BYTES));
+    let (new, old) = (read(file.new)?, read(file.old)?);
+    Ok((!is_binary(&old) && !is_binary(&new)).then(|| differing(&old, &new)))
 }
 
 fn differing(old: &[u8], new: &[u8]) -> [u32; 2] {

@@ -54,16 +54,7 @@ static CO_AUTHOR: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^[ \t]*(?i-u:co-authored-by):([^<\n]*)<([^>\n]*)>").expect("the pattern is valid")
 });
 
-pub struct Commits {
-    filter: Filter,
-    counter: lines::Counter,
-}
-
-impl Commits {
-    pub fn new(filter: Filter) -> Self {
-        Self { filter, counter: lines::Counter::default() }
-    }
-}
+pub struct Commits(pub Filter);
 
 impl Miner for Commits {
     const NAME: &str = "commits";
@@ -75,7 +66,7 @@ impl Miner for Commits {
     }
 
     fn filter(&self) -> &Filter {
-        &self.filter
+        &self.0
     }
 
     fn walk(&self) -> Walk {
@@ -112,7 +103,7 @@ impl Miner for Commits {
     }
 
     fn versions(&mut self, objects: &Objects, commit: &Commit, file: &FileChange, sink: &mut Sink) {
-        let counts = self.counter.count(objects, file).unwrap_or_else(|cause| {
+        let counts = lines::count(objects, file).unwrap_or_else(|cause| {
             sink.problem(Problem::from(cause).at(commit.id, &file.path));
             None
         });

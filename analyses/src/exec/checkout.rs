@@ -112,7 +112,7 @@ impl Checkout {
                 )?;
             } else {
                 let metadata =
-                    write(&path, objects.read(ObjectId(id))?.data(), mode).map_err(Error::file(&path))?;
+                    write(&path, &objects.read(ObjectId(id))?, mode).map_err(Error::file(&path))?;
                 self.written.insert(path, Written { content: (id, mode), state: state(&metadata) });
             }
         }

@@ -193,7 +193,7 @@ fn present_versions(
         let path = inside(Path::new(side), path)?;
         let mut target = create(&work.join(&path))?;
         if let Some(id) = id {
-            target.write_all(context.objects()?.read(id)?.data()).map_err(Error::file(&path))?;
+            target.write_all(&context.objects()?.read(id)?).map_err(Error::file(&path))?;
         }
         Ok::<_, Error>(path.into_os_string())
     };

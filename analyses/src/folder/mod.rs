@@ -119,8 +119,14 @@ impl<'a> Folder<'a> {
         }
     }
 
+    /// No more outputs of the inputs so far will come.
+    pub fn end_inputs(&mut self) -> Result<()> {
+        self.merger.iter_mut().try_for_each(|merger| merger.end_projects(&mut self.tables))
+    }
+
     /// Completes the draft, which is then ready to be published.
     pub fn finish(mut self, provenance: &Provenance) -> Result<Findings> {
+        self.end_inputs()?;
         let remarks = self.merger.take().map(|merger| merger.finish(&mut self.tables)).transpose()?;
         let tallies = self.tables.finish()?;
         let manifest = format!("{:#}\n", self.manifest(&tallies, provenance));

@@ -1,4 +1,4 @@
-//! Reads histories through libgit2, from a repository's objects alone.
+//! Reads histories from a repository's objects alone.
 //!
 //! No config, graft, replacement or hook reaches a result: a [`History`] says all that a task needs
 //! besides the objects.
@@ -6,10 +6,12 @@
 mod command;
 mod commits;
 pub mod cvs;
+mod delta;
 mod issues;
 mod mailmap;
 mod objects;
 mod pack;
+mod packs;
 mod remote;
 mod renames;
 mod trees;

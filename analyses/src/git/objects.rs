@@ -1,15 +1,19 @@
 //! An object database, opened without the repository around it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::Path;
 
-use git2::{ObjectFormat, ObjectType, Odb, OdbObject, Oid, Repository, opts};
+use git2::{ObjectFormat, ObjectType, Odb, Oid, Repository, opts};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::packs::{Content, Packs};
 use crate::{Error, Result};
 
 /// A larger file is skipped. The largest sources that people write by hand have under a tenth of it.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
+
+/// A damaged size must not end the process, so a larger object is left to libgit2, which survives a failed allocation.
+const MAX_PACKED_BYTES: usize = 256 << 20;
 
 /// Sets libgit2's options, which hold for the whole process.
 #[expect(unsafe_code, reason = "git2 marks its process-wide setters so")]
@@ -64,6 +68,9 @@ pub enum Unreadable {
 pub struct Objects {
     odb: Odb<'static>,
     repository: Repository,
+    packs: RefCell<Packs>,
+    /// Versions come newest first, so one change's old side is the next one's new side.
+    last: Cell<Option<(ObjectId, Content)>>,
     missed: Cell<bool>,
 }
 
@@ -76,7 +83,13 @@ impl Objects {
             odb.add_disk_alternate(folder.to_str().ok_or_else(|| Error::UnusableName(folder.into()))?)?;
             Ok::<_, Error>(odb)
         };
-        Ok(Self { odb: open()?, repository: Repository::from_odb(open()?)?, missed: Cell::new(false) })
+        Ok(Self {
+            odb: open()?,
+            repository: Repository::from_odb(open()?)?,
+            packs: Packs::open(folder, sha256).into(),
+            last: Cell::new(None),
+            missed: Cell::new(false),
+        })
     }
 
     /// Whether any object could not be read since the last call. Another copy may have it.
@@ -92,8 +105,8 @@ impl Objects {
         self.repository.find_tree(id.0).map_err(|error| self.unreadable(id, error))
     }
 
-    pub fn read(&self, id: ObjectId) -> Result<OdbObject<'_>, Unreadable> {
-        self.odb.read(id.0).map_err(|error| self.unreadable(id, error))
+    pub fn read(&self, id: ObjectId) -> Result<Content, Unreadable> {
+        self.file_within(id, usize::MAX)
     }
 
     pub fn size(&self, id: ObjectId) -> Result<usize, Unreadable> {
@@ -101,20 +114,27 @@ impl Objects {
     }
 
     /// Reads a file, unless it is past the limit.
-    pub fn file(&self, id: ObjectId) -> Result<OdbObject<'_>, Unreadable> {
+    pub fn file(&self, id: ObjectId) -> Result<Content, Unreadable> {
         self.file_within(id, MAX_FILE_BYTES)
     }
 
-    pub fn file_within(&self, id: ObjectId, limit: usize) -> Result<OdbObject<'_>, Unreadable> {
-        match self.size(id)? {
-            size if size > limit => Err(Unreadable::TooLarge(size, limit)),
-            _ => self.read(id),
-        }
+    pub fn file_within(&self, id: ObjectId, limit: usize) -> Result<Content, Unreadable> {
+        let last = self.last.take().filter(|last| last.0 == id && last.1.len() <= limit).map(|last| last.1);
+        let packed = || self.packs.borrow_mut().read(id.0.as_bytes(), limit.min(MAX_PACKED_BYTES));
+        let content = match last.or_else(packed) {
+            Some(content) => content,
+            None => match self.size(id)? {
+                size if size > limit => return Err(Unreadable::TooLarge(size, limit)),
+                _ => self.odb.read(id.0).map_err(|error| self.unreadable(id, error))?.data().to_vec().into(),
+            },
+        };
+        self.last.set(Some((id, content.clone())));
+        Ok(content)
     }
 
     /// Calls `with` on a file's text.
     pub fn text<T>(&self, id: ObjectId, with: impl FnOnce(&[u8]) -> T) -> Result<T, Unreadable> {
-        Ok(with(&crate::bytes::without_bom(self.file(id)?.data())))
+        Ok(with(&crate::bytes::without_bom(&self.file(id)?)))
     }
 
     fn unreadable(&self, id: ObjectId, error: git2::Error) -> Unreadable {

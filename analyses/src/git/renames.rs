@@ -72,7 +72,7 @@ pub fn join_renames<K: Copy + Eq + std::hash::Hash>(
     let describe = |at: usize, _| {
         let file =
             Some(at).filter(|&at| !changes[at].is_submodule).and_then(|at| objects.file(content(at)).ok());
-        (kind(&changes[at].path), file.map(|file| Spans::new(file.data())))
+        (kind(&changes[at].path), file.map(|file| Spans::new(&file)))
     };
     let score = |least| {
         move |old: &(K, Option<Spans>), new: &(K, Option<Spans>)| {

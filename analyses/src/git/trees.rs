@@ -156,8 +156,7 @@ impl Diff<'_> {
         let objects = self.objects;
         let read = |id: Option<ObjectId>| id.map(|id| objects.read(id)).transpose();
         let trees = (read(old)?, read(new)?);
-        let [mut old, mut new] =
-            [&trees.0, &trees.1].map(|tree| tree.as_ref().map_or(&[][..], |tree| tree.data()));
+        let [mut old, mut new] = [&trees.0, &trees.1].map(|tree| tree.as_ref().map_or(&[][..], |tree| tree));
         loop {
             let common = common_prefix(old, new);
             if common == old.len() && common == new.len() {

@@ -148,7 +148,7 @@ impl<M: Miner> Analysis for OfHistory<M> {
             opened.history.tags.sort();
             opened.input.history = Some(opened.history.clone());
         }
-        Ok(Layout::of_repositories(histories))
+        Ok(Layout { are_separate: true, ..Layout::of_repositories(histories) })
     }
 
     /// A small history is one task, and a task of the last stage has the name of its end.

@@ -141,6 +141,7 @@ impl Target {
                         all.iter().try_for_each(|(task, it)| intake.put_aside(*task, it))?
                     }
                     Delivery::Recall(tasks) => intake.recall(&tasks)?,
+                    Delivery::NextWave => intake.end_wave()?,
                     Delivery::Attachment { task, offset, bytes } => intake.add_piece(task, offset, &bytes)?,
                     Delivery::Finished { whole, failed } => break 'attempt (intake.finish(whole)?, failed),
                     restart => break restart,

@@ -80,6 +80,10 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
+    pub fn end_wave(&mut self) -> Result<()> {
+        Ok(self.folder.end_inputs()?)
+    }
+
     pub fn finish(self, whole: bool) -> Result<(Findings, Provenance)> {
         let provenance = Provenance { partial: !whole, ..self.provenance };
         Ok((self.folder.finish(&provenance)?, provenance))

@@ -9,11 +9,14 @@ use super::text::{note, plain};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(30);
 
+/// Clones share their bar.
+#[derive(Clone)]
 pub struct Meter {
     bar: ProgressBar,
     /// What each stage does.
     pub stages: &'static [&'static str],
     stage: Option<u32>,
+    /// The last one that was told.
     reason: Option<String>,
     last_line: Instant,
 }
@@ -30,7 +33,9 @@ impl Meter {
 
     /// For what comes before the job.
     pub fn announce(&self, doing: String) {
-        self.bar.set_message(plain(&doing));
+        if self.bar.length().is_none() {
+            self.bar.set_message(plain(&doing));
+        }
     }
 
     pub fn note(&self, line: String) {
@@ -46,9 +51,10 @@ impl Meter {
         }
         let doing = self.stages.get(progress.stage as usize).unwrap_or(&"working");
         self.bar.set_message(*doing);
-        if self.reason != progress.reason {
-            self.reason.clone_from(&progress.reason);
-            self.reason.iter().for_each(|reason| self.note(format!("Waiting: {}", plain(reason))));
+        if let Some(reason) = progress.reason.as_ref().filter(|&reason| self.reason.as_ref() != Some(reason))
+        {
+            self.note(format!("Waiting: {}", plain(reason)));
+            self.reason = Some(reason.clone());
         }
         if self.bar.is_hidden() && self.last_line.elapsed() >= LINE_INTERVAL {
             self.last_line = Instant::now();

@@ -153,8 +153,9 @@ impl Run {
             let (node, socket) =
                 Embedded::start(home, role, self.workers.unwrap_or(cores() as u32), identity.as_deref())?;
             let mut client = Client::greet(socket).await?;
-            let (id, done) = job.submit(home, &mut client, role == Role::Local, &meter).await?;
-            if done > 0 {
+            let mut done = 0;
+            let id = job.submit(home, &mut client, role == Role::Local, &meter, |_, now| done = now).await?;
+            if done > 0 && identity.is_some() {
                 meter.note(format!(
                     "Resuming an interrupted run, with {} done. --no-cache would start afresh.",
                     count(done, "task")
@@ -178,16 +179,27 @@ impl Run {
                     .into(),
             );
         }
-        let (id, _) = job.submit(home, &mut client, false, &meter).await?;
-        submitted.set(Some(id));
-        drop(job);
-        match target {
-            Some(target) => {
-                meter.note(format!("Job {id} is on the cluster."));
-                target.fill(client, Source { job: id, partial: false, is_local: false }, meter).await
-            }
-            None => detach(client, id, meter).await,
-        }
+        let Some(target) = target else {
+            let id = job.submit(home, &mut client, false, &meter, |_, _| ()).await?;
+            submitted.set(Some(id));
+            drop(job);
+            return detach(client, id, meter).await;
+        };
+        // The first waves are collected while later ones are packed.
+        let ((sender, first), own_meter) = (tokio::sync::oneshot::channel(), meter.clone());
+        let submit = async move {
+            let mut sender = Some(sender);
+            let tell = |id, _| _ = sender.take().map(|sender| sender.send(id));
+            let id = job.submit(home, &mut client, false, &own_meter, tell).await?;
+            submitted.set(Some(id));
+            own_meter.note(format!("Job {id} is on the cluster."));
+            Ok(())
+        };
+        let collect = async {
+            let source = Source { job: first.await?, partial: false, is_local: false };
+            target.fill(Client::connect(home).await?, source, meter).await
+        };
+        Ok(tokio::try_join!(biased; submit, collect)?.1)
     }
 }
 

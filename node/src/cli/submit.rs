@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use gleaner_analyses::layout::{Layout, Share, Sources, Span};
 use gleaner_analyses::spec::Spec;
 use gleaner_analyses::table::Format;
 use gleaner_analyses::{ENGINE, Scratch};
-use gleaner_protocol::{Job, JobId, Route, encode};
+use gleaner_protocol::{Job, JobId, Route, encode, wave_sizes};
 use serde_bytes::ByteBuf;
 
 use super::progress::Meter;
@@ -37,6 +38,8 @@ pub struct Prepared {
     shares: Vec<Arc<Share>>,
     has_common: bool,
     tasks: Vec<Span>,
+    /// How many of the shares each has.
+    waves: Vec<u32>,
     cache: bool,
     _scratch: Scratch,
 }
@@ -50,12 +53,13 @@ impl Prepared {
             clones: &clones,
             scratch: scratch.path(),
         };
-        let Layout { mut shares, common, tasks, .. } = spec.lay_out(&sources)?;
+        let Layout { mut shares, common, tasks, are_separate, .. } = spec.lay_out(&sources)?;
         let has_common = common.is_some();
         shares.extend(common.map(Share::Folder));
         let cache = cache && spec.options.tool().is_none_or(|tool| tool.reuse);
         Ok(Self {
             spec,
+            waves: if are_separate { wave_sizes(shares.len() as u32) } else { vec![shares.len() as u32] },
             shares: shares.into_iter().map(Arc::new).collect(),
             has_common,
             tasks,
@@ -86,19 +90,16 @@ impl Prepared {
         Some(blake3::hash(&encode(&(ENGINE, &self.spec, common, versions))).to_hex()[..32].into())
     }
 
-    /// Gives the job's id, and how many of its tasks are done already. A node that reads `in_place` gets no copies.
+    /// Tells `handed` after each wave of the job's id, and of how many of its tasks are done already. A node that
+    /// reads `in_place` gets no copies.
     pub async fn submit(
         &self,
         home: &Home,
         client: &mut Client,
         in_place: bool,
         meter: &Meter,
-    ) -> Result<(JobId, u32)> {
-        if in_place {
-            client
-                .call::<()>(Request::Lend(self.shares.iter().map(|share| share.in_place().into()).collect()))
-                .await?;
-        }
+        mut handed: impl FnMut(JobId, u32),
+    ) -> Result<JobId> {
         // The next are packed on other cores while one is handed over.
         let pack = |share: &Arc<Share>| {
             let (share, scratch) = (share.clone(), home.scratch());
@@ -107,23 +108,39 @@ impl Prepared {
         let packed = futures::stream::iter(self.shares.iter().filter(|_| !in_place)).map(pack);
         let mut packed = packed.buffered(gleaner_analyses::cores() + 1).enumerate();
         meter.announce("packing the input".into());
-        while let Some((at, share)) = packed.next().await {
-            meter.announce(format!("packing input {} of {}", at + 1, self.shares.len()));
-            share?.upload(client).await?;
+        let (mut job, mut shares) = (JobId::default(), 0..0);
+        for (wave, &size) in (0..).zip(&self.waves) {
+            shares = shares.end..shares.end + size as usize;
+            if in_place {
+                let folders = self.shares[shares.clone()].iter().map(|share| share.in_place().into());
+                client.call::<()>(Request::Lend(folders.collect())).await?;
+            }
+            let mut own = packed.by_ref().take(shares.len());
+            while let Some((at, share)) = own.next().await {
+                meter.announce(format!("packing input {} of {}", at + 1, self.shares.len()));
+                share?.upload(client).await?;
+            }
+            let done;
+            (job, done) = client.call(Request::Submit(self.submission(wave, shares.clone()).into())).await?;
+            handed(job, done);
         }
+        Ok(job)
+    }
+
+    fn submission(&self, wave: u32, shares: Range<usize>) -> Submission {
+        let tasks = if self.waves.len() > 1 { &self.tasks[shares.clone()] } else { &self.tasks };
         let route = |span: &Span| Route {
-            input: span.share,
+            input: span.share.map(|share| share - shares.start as u32),
             paired: span.partner.is_some(),
             number: span.partner.unwrap_or(0),
         };
-        let submission = Submission {
-            job: self.describe(),
-            spec: self.spec.encode().into(),
-            routes: self.tasks.iter().map(|span| (route(span), span.count)).collect(),
+        Submission {
+            job: Job { wave, later_waves: self.waves.len() as u32 - wave - 1, ..self.describe() },
+            routes: tasks.iter().map(|span| (route(span), span.count)).collect(),
+            spec: self.spec.encode(shares).into(),
             needs: self.spec.options.tool().map(needs),
             cache: self.cache,
-        };
-        client.call(Request::Submit(submission.into())).await
+        }
     }
 
     fn describe(&self) -> Job {
@@ -191,7 +208,7 @@ impl Packed {
     async fn upload(self, client: &mut Client) -> Result<()> {
         if client.call(Request::Input(self.bundle.clone())).await? {
             for chunk in self.bundle.chunks() {
-                client.send(&ByteBuf::from(chunk.read(File::open(&self.files[chunk.file].1)?)?)).await?;
+                client.send(&ByteBuf::from(chunk.read(&self.files[chunk.file].1)?)).await?;
             }
             client.receive::<()>().await?;
         }

@@ -57,7 +57,7 @@ impl Node {
     pub async fn serve(&self, query: Query) -> Answer {
         let arriving = match &query {
             Query::RelayedChunk(bundle, chunk, asker)
-                if self.store.inputs.named(bundle).is_some_and(|it| it.bundle.has(*chunk)) =>
+                if self.store.inputs.named(bundle).is_some_and(|it| it.bundle.file_of(*chunk).is_some()) =>
             {
                 if let Some(before) = self.relay.swap_asker(bundle, *chunk, *asker) {
                     return Answer::AskThere(before);
@@ -68,13 +68,13 @@ impl Node {
             _ => None,
         };
         let _turn = self.answers.acquire().await;
-        let answer = match arriving {
-            Some((arriving, chunk)) => {
-                self.read(move |_, _| {
-                    arriving.draft.read(chunk).map_or(Answer::Nothing, |bytes| Answer::Chunk(bytes.into()))
-                })
-                .await
-            }
+        let relayed = match arriving {
+            Some((arriving, chunk)) => self.read(move |_, _| arriving.draft.read(chunk)).await,
+            None => None,
+        };
+        // The draft may have been completed, and moved, meanwhile.
+        let answer = match relayed {
+            Some(bytes) => Answer::Chunk(bytes.into()),
             None => self.answer(query).await,
         };
         self.paced(answer).await

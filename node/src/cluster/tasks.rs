@@ -81,7 +81,7 @@ async fn compute(
     (route, sources): (Route, &Indices),
     terms: &Terms,
 ) -> Result<Ending, Setback> {
-    let Assignment { task: id, plan, last_try, spare_tries, handover } = assignment;
+    let Assignment { task: id, job, plan, common, node: name, last_try, spare_tries, handover } = assignment;
     let now = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
     let start = now();
     let manifest = node.store.manifest(id.job).ok_or(Setback::Shortfall)?;
@@ -92,10 +92,10 @@ async fn compute(
     // They stay on the disk while they are held.
     let input = |index| node.store.input(id.job, index).ok_or(Setback::Shortfall);
     let shares = route.inputs().map(input).collect::<Result<Vec<_>, _>>()?;
-    let common = manifest.common.map(input).transpose()?;
+    let common = common.map(input).transpose()?;
     let site = Site {
         index: id.index,
-        node: node.name.clone(),
+        node: name.clone(),
         shares: shares.iter().map(|share| share.folder.clone()).collect(),
         common: common.as_ref().map(|common| common.folder.clone()),
         in_place: node.policy.role == Role::Local,
@@ -124,7 +124,7 @@ async fn compute(
         }
         let finished;
         (finished, attachment) =
-            pool::run(node, id.job, terms, &mut order, spilled.as_ref().map(|it| it.path())).await?;
+            pool::run(node, *job, terms, &mut order, spilled.as_ref().map(|it| it.path())).await?;
         let fresh = Outcome {
             input: (finished.address == Address::SameShare).then_some(0),
             names_inputs: finished.address == Address::NumberedShare,
@@ -162,7 +162,7 @@ async fn compute(
     let (input, bundle) = (outcome.input.and(route.input), attachment.as_ref().map(|it| it.bundle.clone()));
     let origin = |it: Handover| if it.is_loss { Origin::Lost(it.from) } else { Origin::Stolen(it.from) };
     let run = Some((plan.stage + 1, start, now(), handover.clone().map(origin).unwrap_or_default()));
-    let outcome = Outcome { input, node: node.name.clone(), run, attachment: bundle, ..outcome };
+    let outcome = Outcome { input, node: name.clone(), run, attachment: bundle, ..outcome };
     Ok(Ending::With(outcome, (room.expect("it is never closed"), attachment)))
 }
 

@@ -68,7 +68,7 @@ pub async fn deliver(session: &mut Session, job: JobId, partial: bool) -> Result
             node.ask(move |peer| (peer.poll_cursor(&mut cursor), peer.progress(job), cursor)).await;
         let failed = progress.as_ref().is_some_and(|progress| progress.state == State::Failed);
         herald.tell(session, progress).await?;
-        if matches!(step, Step::Read { .. } | Step::ReadAhead { .. } | Step::Finished { .. })
+        if matches!(step, Step::Read { .. } | Step::ReadAhead { .. } | Step::NextWave | Step::Finished { .. })
             && !std::mem::replace(&mut is_started, true)
         {
             let manifest = node.store.manifest(job).context("the job was forgotten")?;
@@ -77,15 +77,19 @@ pub async fn deliver(session: &mut Session, job: JobId, partial: bool) -> Result
         let pause = match step {
             Step::Wait => LOOK_INTERVAL,
             Step::Read { plan, tasks, seal } => {
-                let reader = Reader::new(&node, (job, plan), tasks, View::Rows, seal).await;
+                let reader = Reader::new(&node, (open.cursor.wave(), plan), tasks, View::Rows, seal).await;
                 if relay(session, reader, &mut open.cursor, false).await? { continue } else { RETRY_TIME }
             }
             Step::ReadAhead { plan, tasks } => {
-                let reader = Reader::new(&node, (job, plan), tasks, View::Rows, None).await;
+                let reader = Reader::new(&node, (open.cursor.wave(), plan), tasks, View::Rows, None).await;
                 if relay(session, reader, &mut open.cursor, true).await? { continue } else { RETRY_TIME }
             }
             Step::Recall(tasks) => {
                 session.reply(Delivery::Recall(tasks)).await?;
+                continue;
+            }
+            Step::NextWave => {
+                session.reply(Delivery::NextWave).await?;
                 continue;
             }
             Step::Restart => {

@@ -25,7 +25,7 @@ use crate::outcome::Outcome;
 use crate::owner::Pause;
 
 /// Rises with any change here that an older node or command would misread.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Hello {
@@ -48,7 +48,8 @@ pub enum Request {
     Input(Bundle),
     /// The inputs of a local run, which are read where they are. Gives `()`.
     Lend(Vec<PathBuf>),
-    /// Gives the id of a new job on the inputs so far, and how many of its tasks are done already.
+    /// A wave of a new job, on the inputs since the last. Gives the job's id, and how many of its tasks are done
+    /// already. If the command hangs up before its last wave, the job is forgotten.
     Submit(Box<Submission>),
     /// Gives [`Copies`] once the job is on as many other nodes as it can be.
     Spread(JobId),
@@ -113,8 +114,8 @@ pub struct Standing {
     pub refusals: BTreeMap<String, String>,
 }
 
-/// Tasks by their stage's plan.
-pub type Seen = BTreeMap<PlanId, Indices>;
+/// Tasks by their wave and their stage's plan.
+pub type Seen = BTreeMap<(JobId, PlanId), Indices>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Sighting {
@@ -137,11 +138,13 @@ pub enum Delivery {
     Progress(Progress),
     /// The job's encoded spec. Whatever outcomes came before are void.
     Start(ByteBuf),
-    /// In the order of their stages and tasks, with their rows alone.
+    /// In the order of their waves, stages and tasks, with their rows alone.
     Outcomes(Vec<(u32, Outcome)>),
     /// These come ahead of their turn, and are to be put aside until they are recalled.
     Early(Vec<(u32, Outcome)>),
     Recall(Indices),
+    /// No more outcomes of the inputs so far will come.
+    NextWave,
     /// A piece of the attachment of an outcome that is yet to come.
     Attachment {
         task: u32,

@@ -52,13 +52,15 @@ pub struct Session {
     pub node: Node,
     pub channel: Channel,
     pub caller: Caller,
-    /// For the job that is about to be submitted.
+    /// For the wave that is about to be submitted.
     pub inputs: Vec<Input>,
+    /// The job whose last wave is yet to come.
+    pub unfinished: Option<JobId>,
 }
 
 /// Serves one command, until it hangs up or a request fails.
 pub async fn serve(node: Node, channel: Channel, caller: Caller) {
-    let mut session = Session { node, channel, caller, inputs: Vec::new() };
+    let mut session = Session { node, channel, caller, inputs: Vec::new(), unfinished: None };
     let hello =
         Hello { version: VERSION, engine: gleaner_analyses::ENGINE.into(), process: std::process::id() };
     _ = session.channel.send(&hello).await;
@@ -69,6 +71,9 @@ pub async fn serve(node: Node, channel: Channel, caller: Caller) {
             _ = session.channel.send(&Err::<(), _>(format!("{error:#}"))).await;
             break;
         }
+    }
+    if let Some(job) = session.unfinished {
+        session.node.tell(move |peer, _| peer.raise(job, Status::Forgotten));
     }
     if !std::mem::take(&mut session.inputs).is_empty() {
         session.node.change(|store, _| store.inputs.sweep()).await;
@@ -157,8 +162,8 @@ impl Session {
 fn overview(peer: &Peer) -> Overview {
     let mut nodes: Vec<_> = peer.members().collect();
     nodes.sort_by_key(|(node, profile)| (*node != peer.id(), &profile.name));
-    let member = |(_, profile): (_, &Profile)| Member {
-        name: profile.name.clone(),
+    let member = |(node, profile): (_, &Profile)| Member {
+        name: peer.name(node),
         state: match (&profile.rest, profile.activity) {
             (Some(rest), _) if rest.is_paused => "paused",
             (Some(_), _) => "owner-active",
@@ -179,7 +184,7 @@ fn overview(peer: &Peer) -> Overview {
             job: job.as_deref()?.clone(),
             progress: peer.progress(*id)?,
             collected: *collected,
-            refusals: peer.refusals(*id).map(|(name, reason)| (name.into(), reason.into())).collect(),
+            refusals: peer.refusals(*id).map(|(name, reason)| (name, reason.into())).collect(),
         })
     };
     let mut jobs: Vec<_> = peer.entries().filter_map(standing).collect();
@@ -211,7 +216,7 @@ async fn find(node: &Node, given: String) -> Result<JobId> {
         found.retain(|(_, status)| *status != Status::Forgotten);
     }
     match found[..] {
-        [(id, _)] => Ok(id),
+        [(id, _)] | [(id, Status::Forgotten), ..] => Ok(id),
         _ => bail!("the ids of {} jobs start with `{given}`. Give more of it", found.len()),
     }
 }

@@ -1,4 +1,4 @@
-//! Takes a job from a command: first its inputs, one by one, and then the rest.
+//! Takes a job from a command: for each wave first its inputs, one by one, and then the rest.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -64,16 +64,13 @@ impl Session {
         let stays = node.ask(|peer| peer.profile().stays()).await;
         ensure!(stays, "this machine's node is leaving. Run the job with --local, or on another member");
         let is_member = node.policy.role == Role::Member;
-        let id = if is_member { JobId(rand::random()) } else { LOCAL_JOB };
+        let new = || if is_member { JobId(rand::random::<u64>().min(u64::MAX << 32)) } else { LOCAL_JOB };
+        let first = self.unfinished.filter(|_| job.wave > 0).unwrap_or_else(new);
+        let (id, is_last) = (first.wave(job.wave), job.later_waves == 0);
+        self.unfinished = Some(first);
         let (inputs, count) = (self.inputs.clone(), self.inputs.len() as u32);
         let bundles = inputs.iter().map(|input| input.bundle.clone()).collect();
-        let manifest = Manifest::new(
-            spec,
-            bundles,
-            routes,
-            count.checked_sub(1).filter(|_| job.has_common_input),
-            cache,
-        );
+        let manifest = Manifest::new(spec, bundles, routes, cache);
         let user = if is_member { self.caller.name().await } else { String::new() };
         let job = Job {
             submitter: format!("{user}@{}", node.name),
@@ -92,14 +89,17 @@ impl Session {
             std::io::Result::Ok(news)
         });
         let news = saved.await.with_context(|| format!("cannot write to {}", node.store.folder.display()))?;
-        tracing::info!("job {id} is submitted by {user}");
+        if is_last {
+            tracing::info!("job {first} is submitted by {user}");
+            self.unfinished = None;
+        }
         let resumed = node.act(move |peer| {
             peer.submit(id, job);
             pass_on(peer, news);
             peer.progress(id).map_or(0, |progress| progress.done)
         });
         self.inputs.clear();
-        self.reply((id, resumed.await)).await
+        self.reply((first, resumed.await)).await
     }
 }
 
@@ -112,8 +112,9 @@ pub async fn spread(node: &Node, job: JobId) -> Copies {
         );
         (Copies { made, others: others().count() as u32 }, full)
     };
-    let bytes =
-        node.store.manifest(job).map_or(0, |manifest| manifest.bundles.iter().map(Bundle::size).sum());
+    let manifests =
+        node.ask(move |peer| peer.waves(job)).await.into_iter().filter_map(|wave| node.store.manifest(wave));
+    let bytes: u64 = manifests.map(|manifest| manifest.bundles.iter().map(Bundle::size).sum::<u64>()).sum();
     let enough =
         node.until(move |peer| Some(copies(peer)).filter(|(it, full)| it.made >= (it.others - full).min(2)));
     match tokio::time::timeout(SPREAD_TIME + Duration::from_secs(bytes / SLOW_LINK_BYTES), enough).await {

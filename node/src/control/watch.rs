@@ -23,18 +23,17 @@ async fn read(node: &Node, from: (JobId, PlanId), tasks: Indices, view: View) ->
 
 pub async fn look(node: &Node, job: JobId, seen: Seen, max_failures: usize) -> Sighting {
     let mut sighting = Sighting { seen, spans: Vec::new(), failures: Vec::new() };
-    for (plan, done) in node.ask(move |peer| peer.done(job)).await {
-        let (seen, mut failed) = (sighting.seen.entry(plan).or_default(), Indices::EMPTY);
+    for (from, done) in node.ask(move |peer| peer.done(job)).await {
+        let (seen, mut failed) = (sighting.seen.entry(from).or_default(), Indices::EMPTY);
         for Arrival { task, outcome, .. } in
-            read(node, (job, plan), done.without(seen).slice(0..TASKS_AT_ONCE), View::Summary).await
+            read(node, from, done.without(seen).slice(0..TASKS_AT_ONCE), View::Summary).await
         {
             seen.insert(task);
             sighting.spans.extend(outcome.span());
             outcome.failed.then(|| failed.insert(task));
         }
         let room = max_failures.saturating_sub(sighting.failures.len());
-        for Arrival { outcome, .. } in read(node, (job, plan), failed.slice(0..room as u32), View::Rows).await
-        {
+        for Arrival { outcome, .. } in read(node, from, failed.slice(0..room as u32), View::Rows).await {
             for batch in
                 Output::decode(&outcome.rows).iter().flat_map(|output| output.batches(&PROBLEMS)).flatten()
             {

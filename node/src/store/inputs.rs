@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use super::file::{Writer, damaged};
-use crate::manifest::{Bundle, CHUNK_BYTES, Chunk};
+use crate::manifest::{Bundle, Chunk};
 
 /// It stays on the disk while anyone holds this.
 pub type Input = Arc<Held>;
@@ -128,9 +128,7 @@ impl Inputs {
 impl Draft {
     /// One that has been written.
     pub fn read(&self, chunk: Chunk) -> Option<Vec<u8>> {
-        let size = self.bundle.files.get(chunk.file)?.size.checked_sub(chunk.offset())?;
-        let mut bytes = vec![0; size.min(CHUNK_BYTES) as usize];
-        self.files.get(chunk.file)?.read_exact_at(&mut bytes, chunk.offset()).ok().map(|()| bytes)
+        chunk.read(&self.folder.path().join(&self.bundle.file_of(chunk)?.name)).ok()
     }
 
     pub fn write(&self, chunk: Chunk, bytes: &[u8]) -> Result<()> {
@@ -146,8 +144,7 @@ pub struct WrongChunk;
 impl Held {
     /// Gives nothing if there is no such chunk.
     pub fn read(&self, chunk: Chunk) -> Option<io::Result<Vec<u8>>> {
-        let file = self.bundle.files.get(chunk.file).filter(|file| chunk.index < file.chunks.len())?;
-        let bytes = File::open(self.folder.join(&file.name)).and_then(|file| chunk.read(file));
+        let bytes = chunk.read(&self.folder.join(&self.bundle.file_of(chunk)?.name));
         Some(bytes.and_then(|bytes| {
             if self.bundle.matches(chunk, &bytes) { Ok(bytes) } else { Err(damaged(WrongChunk)) }
         }))
