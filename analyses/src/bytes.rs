@@ -1,6 +1,7 @@
 //! Small operations on bytes.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 /// How many bytes at the start of `a` and `b` are equal.
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
@@ -63,15 +64,24 @@ pub fn pack_dense(value: &impl serde::Serialize) -> Vec<u8> {
     pack_at(value, -1_000)
 }
 
+thread_local! {
+    // Making one costs more than a small value does.
+    static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
 fn pack_at(value: &impl serde::Serialize, level: i32) -> Vec<u8> {
     let bytes = rmp_serde::to_vec(value).expect("plain data can be written to memory");
-    zstd::bulk::compress(&bytes, level).expect("compressing in memory cannot fail")
+    let packed =
+        COMPRESSOR.with_borrow_mut(|it| it.set_compression_level(level).and_then(|()| it.compress(&bytes)));
+    packed.expect("compressing in memory cannot fail")
 }
 
 /// Refuses what would take more than `limit` bytes once it is decompressed.
 pub fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8], limit: usize) -> crate::Result<T> {
     let size = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0) as usize;
-    decode(&zstd::bulk::decompress(bytes, size.min(limit)).map_err(crate::Error::damaged)?)
+    let plain = DECOMPRESSOR.with_borrow_mut(|it| it.decompress(bytes, size.min(limit)));
+    decode(&plain.map_err(crate::Error::damaged)?)
 }
 
 /// A value that is passed on or stored before it is read.

@@ -41,6 +41,13 @@ impl<T: Copy> Pairing<T> {
         if self.is_settled() {
             return;
         }
+        // Most lists are short, and a table would cost more than it saves.
+        if let (&[old], &[new]) = (&self.old[..], &self.new[..]) {
+            if old_key(old).is_some_and(|key| Some(key) == new_key(new)) {
+                self.rest();
+            }
+            return;
+        }
         // For each key a chain through the new items that have it, in order.
         let mut heads = HashMap::with_capacity(self.new.len());
         let mut links = vec![None; self.new.len()];
@@ -54,7 +61,7 @@ impl<T: Copy> Pairing<T> {
             Some((index, partner))
         });
         let found: Vec<_> = found.collect();
-        self.take(found);
+        self.take(&found);
     }
 
     /// Pairs the items that `score` accepts, best first; ties go by position. `score` sees what
@@ -72,12 +79,13 @@ impl<T: Copy> Pairing<T> {
             scored.extend((first..first + band).filter_map(|at| Some((score(&old, &new[at])?, index, at))));
         }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.take(scored.into_iter().map(|(_, old, new)| (old, new)));
+        self.take(&scored.into_iter().map(|(_, old, new)| (old, new)).collect::<Vec<_>>());
     }
 
     /// Pairs what is left in order.
     pub fn rest(&mut self) {
-        self.take((0..self.old.len().min(self.new.len())).map(|index| (index, index)));
+        let count = self.old.len().min(self.new.len());
+        self.pairs.extend(self.old.drain(..count).zip(self.new.drain(..count)));
     }
 
     /// Every pair, then every item that is left with no partner.
@@ -89,10 +97,13 @@ impl<T: Copy> Pairing<T> {
     }
 
     /// Takes out pairs of indices, passing over those that name an item a second time.
-    fn take(&mut self, found: impl IntoIterator<Item = (usize, usize)>) {
+    fn take(&mut self, found: &[(usize, usize)]) {
+        if found.is_empty() {
+            return;
+        }
         let mut free = vec![true; self.old.len() + self.new.len()];
         let (old_free, new_free) = free.split_at_mut(self.old.len());
-        for (old, new) in found {
+        for &(old, new) in found {
             if old_free[old] && new_free[new] {
                 (old_free[old], new_free[new]) = (false, false);
                 self.pairs.push((self.old[old], self.new[new]));

@@ -18,3 +18,13 @@ pub fn configure() {
 pub fn release() {
     mimalloc::collect(true);
 }
+
+/// Huge pages save a worker about a tenth of its time. They would swell an idle node, which has them turned off.
+pub fn ask_for_huge_pages(worker: &mut tokio::process::Command) {
+    worker.env("MIMALLOC_ALLOW_THP", "1");
+}
+
+/// A worker inherits the node's ban on huge pages, and would pass it on to users' tools.
+pub fn allow_huge_pages() {
+    _ = rustix::thread::disable_transparent_huge_pages(false);
+}

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::ids::hash;
 use crate::record::{Change, Delta, Record};
-use crate::{JobId, NodeId, Presence, Profile, Time};
+use crate::{JobId, NodeId, Presence, Profile, Time, encode};
 
 /// So long a dead node's record is kept. It must outlast the last rumour that the node lives.
 const REMEMBER: Duration = Duration::from_secs(300);
@@ -74,13 +74,17 @@ impl Members {
         self.all.get(&node).map(|member| &member.record)
     }
 
-    /// A node's name for users. If another machine has the same, it ends in a mark of the node's key.
+    /// A node's name for users. If another machine has the same, it ends in a mark of the node's addresses.
     pub fn name(&self, node: NodeId) -> String {
-        let Some(Profile { name, key, .. }) = self.last_record(node).map(Record::profile) else {
-            return String::new();
-        };
-        let is_shared = self.live().any(|(_, it)| it.profile().name == *name && it.profile().key != *key);
-        if is_shared { format!("{name}-{:04x}", hash(key) as u16) } else { name.clone() }
+        let Some(own) = self.last_record(node).map(Record::profile) else { return String::new() };
+        // A node that has just started again may not know all its addresses yet.
+        let has_more = |a: &Profile, b: &Profile| a.addresses.iter().any(|it| !b.addresses.contains(it));
+        let is_twin =
+            |other: &Profile| other.name == own.name && has_more(own, other) && has_more(other, own);
+        match self.live().any(|(_, record)| is_twin(record.profile())) {
+            true => format!("{}-{:04x}", own.name, hash(&encode(&own.addresses)) as u16),
+            false => own.name.clone(),
+        }
     }
 
     /// Whether `node`, dead or alive, may have listed anything for `job`.

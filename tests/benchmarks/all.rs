@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::changes::NODES;
 use crate::measure::{Cost, cost_and_peak, medians};
-use crate::{lab, logs};
+use crate::{corpora, lab, logs};
 
 #[derive(clap::Args)]
 pub struct All {
@@ -159,6 +159,26 @@ impl All {
         cases
     }
 
+    /// A thousand tiny repositories in one job, against git on one after the other.
+    fn thousand(&self, lab: &Lab) -> Vec<Case> {
+        let in_turn = |analysis| {
+            let Case { peer, arguments, .. } = history(analysis, "", "@thousand", "java");
+            let each = |line: String| format!("xargs -I@thousand {line} <thousand");
+            Case {
+                analysis,
+                input: "thousand".into(),
+                arguments,
+                peer: peer.map(|it| (it.0, each(it.1), it.2)),
+            }
+        };
+        let cases: Vec<_> =
+            HISTORIES.into_iter().filter(|it| self.wants(it) && !self.real).map(in_turn).collect();
+        if !cases.is_empty() {
+            corpora::generate_many(lab, "thousand", 20);
+        }
+        cases
+    }
+
     fn given(&self, lab: &Lab) -> Vec<Case> {
         let name = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
         let split = |text: &String| {
@@ -184,8 +204,11 @@ impl All {
     pub fn run(&self, runs: usize) {
         let lab = lab();
         let sizes = SIZES.into_iter().filter(|_| !self.real);
-        let mut cases: Vec<_> =
-            sizes.flat_map(|size| self.generated(&lab, size)).chain(self.given(&lab)).collect();
+        let mut cases: Vec<_> = sizes
+            .flat_map(|size| self.generated(&lab, size))
+            .chain(self.thousand(&lab))
+            .chain(self.given(&lab))
+            .collect();
         cases.sort_by_key(|case| case.analysis);
         println!("{:10} {:12} {:22} {:>8} {:>8} {:>6}", "", "input", "", "seconds", "CPU", "MiB");
         let mut usual = f64::NAN;
@@ -222,7 +245,10 @@ impl Case {
                 .current_dir(lab.path(""))
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
-            cost_and_peak(|| assert!(shell.status().unwrap().success(), "{line}"))
+            // git gives up on a repository that lacks objects.
+            let mut has_failed = false;
+            let cost = cost_and_peak(|| has_failed = !shell.status().unwrap().success());
+            if has_failed { Cost { seconds: f64::NAN, cpu_seconds: f64::NAN, ..cost } } else { cost }
         };
         // A real input may have items that fail.
         let ours = || {
@@ -234,7 +260,7 @@ impl Case {
         self.print(
             name,
             Cost { seconds: peer.seconds * factor, cpu_seconds: peer.cpu_seconds * factor, ..peer },
-            String::new(),
+            if peer.seconds.is_nan() { format!("failed: {line}") } else { String::new() },
         );
         let growth =
             usual.map(|usual| format!(", {:.1}x the usual", ours.seconds / usual)).unwrap_or_default();

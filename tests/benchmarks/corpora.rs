@@ -1,11 +1,10 @@
 //! Many repositories in one job, and the aggregates of many records.
 
-use std::fmt::Write as _;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::Command;
 
-use gleaner_tests::Repository;
+use gleaner_tests::{Lab, Repository};
 
 use crate::lab;
 use crate::measure::{cost, medians, peak, report};
@@ -28,14 +27,16 @@ duckdb.sql(f"""copy (
   group by 1, 2) to 'duck.parquet'""")
 "#;
 
+/// `list` is the file that is to name them.
+pub fn generate_many(lab: &Lab, list: &str, commits: usize) {
+    let names: Vec<_> = (0..REPOSITORIES).map(|number| format!("small/{number}")).collect();
+    names.iter().for_each(|name| _ = Repository::generated(lab.path(name), commits));
+    lab.write(list, names.join("\n"));
+}
+
 pub fn many(commits: usize, runs: usize) {
     let lab = lab();
-    let mut list = String::new();
-    for number in 0..REPOSITORIES {
-        Repository::generated(lab.path(&format!("small/{number}")), commits);
-        writeln!(list, "small/{number}").unwrap();
-    }
-    lab.write("list", list);
+    generate_many(&lab, "list", commits);
     Repository::generated(lab.path("large"), commits * REPOSITORIES);
     let machine = lab.machine("alone");
     let mine = |input: &str| cost(|| _ = machine.run(&format!("run changes {input} -o out --no-cache")).ok());

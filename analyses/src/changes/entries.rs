@@ -64,7 +64,7 @@ pub fn differing<'a>(
     let plain = |(place, _): Item| place.inside.is_none().then_some(place.piece);
     // The common start would pair anyway, and is most of a file: it is spared the hash table.
     let start = olds.iter().zip(&news).take_while(|(old, new)| old.0.piece == new.0.piece).count();
-    let mut pairing = Pairing::new(olds.drain(start..), news.drain(start..));
+    let mut pairing = Pairing { old: olds.split_off(start), new: news.split_off(start), pairs: Vec::new() };
     pairing.equal_by(plain, plain);
     let heads = |items: Vec<Item<'a>>| items.into_iter().filter(move |&item| plain(item).is_none());
     Ok((

@@ -78,6 +78,8 @@ struct Version {
     language: &'static str,
     outline: Result<Outline, SyntaxError>,
     is_lfs_pointer: bool,
+    /// tree-sitter was given all of it, and found an error.
+    is_bad_whole: bool,
 }
 
 impl Comparer {
@@ -120,11 +122,17 @@ impl Comparer {
         };
 
         // The file may have been cut in a wrong place, so only the whole can tell if it is bad.
-        let mut whole = |id: Option<ObjectId>| match id {
-            Some(id) => objects.text(id, |text| self.pieces.outline_whole(text)).ok().flatten().map(Some),
-            None => Some(None),
+        let is_bad = |id: &ObjectId| self.versions[id].is_bad_whole;
+        let may_be_sound = !file.old.iter().chain(&file.new).any(is_bad);
+        let mut whole = |id: Option<ObjectId>| {
+            let Some(id) = id else { return Some(None) };
+            let outline = objects.text(id, |text| self.pieces.outline_whole(text)).ok().flatten();
+            self.versions.get_mut(&id)?.is_bad_whole = outline.is_none();
+            outline.map(Some)
         };
-        let wholes = whole(file.new).and_then(|new| Some([whole(file.old)?, new]));
+        // The old version comes again in the next pair, so it is the one to learn of.
+        let wholes =
+            may_be_sound.then(|| whole(file.old).and_then(|old| Some([old, whole(file.new)?]))).flatten();
         let cut = [file.old, file.new].map(|id| self.versions[&id?].outline.as_deref().ok());
         let [old, new] = wholes.as_ref().map_or(cut, |wholes| wholes.each_ref().map(Option::as_deref));
         found(
@@ -140,6 +148,7 @@ impl Comparer {
                 language: self.id.name_for(text),
                 outline: self.pieces.outline(text),
                 is_lfs_pointer: text.starts_with(LFS_POINTER),
+                is_bad_whole: false,
             })?;
             self.places += version.outline.as_ref().map_or(0, Vec::len);
             self.versions.insert(id, version);

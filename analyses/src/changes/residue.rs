@@ -23,8 +23,15 @@ pub fn note<'a>(
     let same = |(old, new): &(&Place, &Place)| old.piece == new.piece;
     let start = old.iter().zip(new).take_while(same).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(same).count();
-    let [olds, news] = [old, new].map(|places| atoms(pieces, &places[start..places.len() - end]));
-    if first_difference(olds, news).is_none() {
+    let [olds, news] = [old, new].map(|places| &places[start..places.len() - end]);
+    // Mostly only the layout has changed, and the pieces still go in pairs.
+    let is_alike = |old: &'a [Place], new: &'a [Place]| {
+        first_difference(atoms(pieces, old), atoms(pieces, new)).is_none()
+    };
+    let mut pairs = olds.chunks(1).zip(news.chunks(1));
+    if olds.len() == news.len() && pairs.all(|(old, new)| old[0].piece == new[0].piece || is_alike(old, new))
+        || is_alike(olds, news)
+    {
         return Ok(());
     }
     let [olds, news] = [old, new].map(|places| atoms(pieces, &places[start..]));
@@ -47,19 +54,18 @@ type Atom<'a> = (bool, Side<'a>);
 
 fn atoms<'a>(pieces: &'a Pieces, places: &'a [Place]) -> impl Iterator<Item = Atom<'a>> {
     places.iter().flat_map(move |place| {
-        let text = pieces.text(place.piece);
-        Scanner::new(pieces.lexicon(), text).map_while(Result::ok).flat_map(move |token| {
-            let (bytes, line) = (token.bytes(text), place.line + token.line);
-            let is_directive = token.kind == Kind::DIRECTIVE;
-            let is_comment = token.kind.is_aside() && !is_directive;
-            let inner =
-                is_directive.then(|| directive_tokens(pieces.lexicon(), bytes).map(|it| it.bytes(bytes)));
-            let texts =
-                inner.into_iter().flatten().chain(is_comment.then(|| words(bytes)).into_iter().flatten());
-            texts
-                .chain((!token.kind.is_aside()).then_some(bytes))
-                .map(move |text| (is_comment, Side { line, text }))
-        })
+        let (text, mut atoms) = (pieces.text(place.piece), Vec::new());
+        for token in Scanner::new(pieces.lexicon(), text).map_while(Result::ok) {
+            let (bytes, side) = (token.bytes(text), |text| Side { line: place.line + token.line, text });
+            match token.kind {
+                Kind::DIRECTIVE => atoms.extend(
+                    directive_tokens(pieces.lexicon(), bytes).map(|it| (false, side(it.bytes(bytes)))),
+                ),
+                kind if kind.is_aside() => words(bytes).for_each(|word| atoms.push((true, side(word)))),
+                _ => atoms.push((false, side(bytes))),
+            }
+        }
+        atoms
     })
 }
 

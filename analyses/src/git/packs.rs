@@ -16,7 +16,7 @@ use gix_pack::data::entry::Header;
 use super::delta;
 
 /// For each of the two caches.
-const CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
+const CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(12 << 20).unwrap();
 
 /// `git fast-import` makes each file a delta of another, so reading by file goes through all chains again and
 /// again. Of small objects, each so many-th of a chain is kept apart, where the rest cannot push it out.
@@ -85,26 +85,27 @@ impl Packs {
                 _ => {
                     let mut whole = Vec::new();
                     bundle.pack.decompress_entry_into(&entry, &mut self.inflate, &mut whole).ok()?;
-                    break (self.keep(place, whole, 0), 0);
+                    let whole = (Rc::new(whole), 0);
+                    _ = self.recent.put_with_weight(place, whole.clone());
+                    break whole;
                 }
             };
             chain.push((std::mem::replace(&mut offset, base), entry));
         };
-        for (offset, entry) in chain.into_iter().rev() {
+        while let Some((offset, entry)) = chain.pop() {
             let pack = &self.bundles[number].pack;
             pack.decompress_entry_into(&entry, &mut self.inflate, &mut self.delta).ok()?;
-            depth += 1;
-            content = self.keep((number, offset), delta::apply(&content, &self.delta, limit)?, depth);
+            (content, depth) = (Rc::new(delta::apply(&content, &self.delta, limit)?), depth + 1);
+            let is_small = content.len() <= LANDMARK_BYTES;
+            let cache = match () {
+                () if is_small && depth % LANDMARK_DEPTH == 0 => &mut self.landmarks,
+                // It is made again from a landmark more quickly than it is kept.
+                () if is_small && !chain.is_empty() => continue,
+                () => &mut self.recent,
+            };
+            _ = cache.put_with_weight((number, offset), (content.clone(), depth));
         }
         Some(content).filter(|content| content.len() <= limit)
-    }
-
-    fn keep(&mut self, place: Place, content: Vec<u8>, depth: u32) -> Content {
-        let is_landmark = depth % LANDMARK_DEPTH == LANDMARK_DEPTH - 1 && content.len() <= LANDMARK_BYTES;
-        let (cache, content) =
-            (if is_landmark { &mut self.landmarks } else { &mut self.recent }, Rc::new(content));
-        _ = cache.put_with_weight(place, (content.clone(), depth));
-        content
     }
 }
 

@@ -209,7 +209,14 @@ impl Pieces {
     }
 
     fn cut(&mut self, text: &[u8], scope: Scope, closed: usize) -> Result<Option<PieceId>, SyntaxError> {
-        let Some(cut) = self.reader.cut(text, &scope, closed)? else { return Ok(None) };
+        let known_head = |head: &[u8]| {
+            let pieces = self.ids.get(head)?.iter().map(|&id| self.get(id));
+            pieces
+                .filter(|piece| piece.scope == scope)
+                .map(|piece| piece.ending)
+                .find(|it| matches!(it, Ending::Opens(_)))
+        };
+        let Some(cut) = self.reader.cut(text, &scope, closed, known_head)? else { return Ok(None) };
         let (own, read) = (&text[..cut.end], cut.end..cut.read + PEEKED_BYTES);
         let same = |id: &&PieceId| {
             self.get(**id).scope.setting == scope.setting && self.get(**id).ending == cut.ending

@@ -92,8 +92,14 @@ impl Reader {
     }
 
     /// The piece at the start of `text`, which opens no scope in its first `closed` bytes. There is none if
-    /// `scope` ends here but its item goes on, as after `struct a { … } b`.
-    pub fn cut(&self, text: &[u8], scope: &Scope, closed: usize) -> Result<Option<Cut>, SyntaxError> {
+    /// `scope` ends here but its item goes on, as after `struct a { … } b`. A head is not parsed if its ending is `known`.
+    pub fn cut(
+        &self,
+        text: &[u8],
+        scope: &Scope,
+        closed: usize,
+        known: impl Fn(&[u8]) -> Option<Ending>,
+    ) -> Result<Option<Cut>, SyntaxError> {
         let mut lexer = Lexer::new(&self.lexicon, text, scope.column);
         let mut cutter = Cutter::new(scope.setting.context.inside(self.language));
         let (mut open, mut has_scope_word) = (Vec::<Token>::new(), false);
@@ -139,8 +145,14 @@ impl Reader {
                             .filter(|_| token.kind == Kind::INDENT)
                             .map(|it| indentation(text, it.start));
                         let inner = Scope { column, item: cutter, parentheses: open.len(), ..*scope };
-                        if let Some(cut) = self.head(text, token, lexer.position(), inner) {
-                            return Ok(Some(cut));
+                        let (end, read) = (token.end as usize, lexer.position());
+                        // A block on the line of its head has no indentation to go by.
+                        if (column.is_none() || text[end..read].contains(&b'\n'))
+                            && let Some((ending, members)) = known(&text[..end])
+                                .map(|it| (it, None))
+                                .or_else(|| self.head(&text[..end], inner))
+                        {
+                            return Ok(Some(Cut { end, ending, read, members }));
                         }
                     }
                     open.push(token);
@@ -173,18 +185,14 @@ impl Reader {
         }
     }
 
-    /// The text up to `brace` as the head of a scope, if it parses as one. `inner` still has the setting
-    /// around it.
-    fn head(&self, text: &[u8], brace: Token, read: usize, inner: Scope) -> Option<Cut> {
-        let end = brace.end as usize;
+    /// `text`, which ends in a brace, as the head of a scope, if it parses as one. `inner` still has the setting around it.
+    fn head(&self, text: &[u8], inner: Scope) -> Option<(Ending, Option<Vec<Member>>)> {
         let closers = match inner.column {
-            // A block on the line of its head has no indentation to go by.
-            Some(_) => text[end..read].contains(&b'\n').then(String::new)?,
+            Some(_) => String::new(),
             None if self.language.lexis.macros => "};".into(),
             None => format!("}}{}", ")".repeat(inner.parentheses)),
         };
-        let members =
-            self.parse(&[&text[..end], closers.as_bytes()].concat(), &mut { inner.setting }).ok()?;
+        let members = self.parse(&[text, closers.as_bytes()].concat(), &mut { inner.setting }).ok()?;
         let (opening, sort) = members.last().and_then(|last| Some((last.opening?, last.sort)))?;
 
         let inner = Scope {
@@ -193,12 +201,7 @@ impl Reader {
             is_wrapper: sort == Sort::Wrapper,
             ..inner
         };
-        (opening.end == brace.end).then_some(Cut {
-            end,
-            ending: Ending::Opens(inner),
-            read,
-            members: Some(members),
-        })
+        (opening.end as usize == text.len()).then_some((Ending::Opens(inner), Some(members)))
     }
 
     /// Reads on from the `}` that closes `scope` to the end of the item that it is part of.

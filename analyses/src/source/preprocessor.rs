@@ -11,21 +11,29 @@ use crate::syntax::tokens::{Text, Tokens};
 /// A directive on one line, with a space only between words and after the first.
 pub fn printed(tokens: &Tokens, directive: Token) -> Text {
     let text = tokens.bytes(directive);
-    let all: Vec<_> = directive_tokens(tokens.lexicon, text).collect();
-    let (word, rest) = all.split_at(all.len().min(2));
-    [joined(text, word), joined(text, rest)].join(&b' ').trim_ascii_end().to_vec()
+    let (mut all, mut out) = (directive_tokens(tokens.lexicon, text), Text::with_capacity(text.len() + 1));
+    join(text, all.by_ref().take(2), &mut out);
+    out.push(b' ');
+    join(text, all, &mut out);
+    out.truncate(out.trim_ascii_end().len());
+    out
 }
 
 fn joined(text: &[u8], tokens: &[Token]) -> Text {
+    let bytes = tokens.iter().map(|token| token.bytes(text).len() + 1).sum();
+    let mut out = Text::with_capacity(bytes);
+    join(text, tokens.iter().copied(), &mut out);
+    out
+}
+
+fn join(text: &[u8], tokens: impl Iterator<Item = Token>, out: &mut Text) {
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || b"_\"'".contains(byte) || *byte >= 0x80;
-    let mut out = Text::new();
-    for bytes in tokens.iter().map(|token| token.bytes(text)) {
-        out.extend(
-            (out.last().is_some_and(is_letter) && bytes.first().is_some_and(is_letter)).then_some(b' '),
-        );
+    for bytes in tokens.map(|token| token.bytes(text)) {
+        if out.last().is_some_and(is_letter) && bytes.first().is_some_and(is_letter) {
+            out.push(b' ');
+        }
         out.extend(bytes.trim_ascii_end().iter().filter(|&&byte| byte != b'\r'));
     }
-    out
 }
 
 /// A macro with parameters is a function, and one with a value is a field.

@@ -25,7 +25,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     /// The body that `blocks` make up, with every comment in `whole`, which spans them.
     pub fn build(mut self, blocks: impl Iterator<Item = Node<'a>>, whole: Span) -> Body {
         self.body.nodes.reserve(2 + whole.len() / 8);
-        self.body.text.reserve(4 * whole.len());
+        self.body.text.reserve(6 * whole.len());
         self.inner(Label::Method, whole.start, 0..0, |builder| {
             blocks.for_each(|block| builder.statement(block));
             builder.comments_before(whole.end - 1);

@@ -151,7 +151,8 @@ impl<'a> Tokens<'a> {
     /// Appends `span` on one line, spaced by rule and without comments.
     pub fn print(&self, span: Span, out: &mut Text) {
         let mut before = Spacing::Opens;
-        out.reserve(8 * span.len());
+        let tokens = self.code.get(span.start as usize..span.end as usize).unwrap_or_default();
+        out.reserve(tokens.iter().map(|token| (token.end - token.start) as usize + 1).sum());
         for index in span {
             let token = self.get(index);
             if token.kind.is_indentation() {
@@ -166,6 +167,8 @@ impl<'a> Tokens<'a> {
                 out.extend("\u{fffd}".as_bytes());
             } else if token.kind != Kind::NAME && token.kind.is_operand() && bytes.contains(&b'\r') {
                 out.extend(bytes.iter().filter(|&&byte| byte != b'\r'));
+            } else if let [mark] = *bytes {
+                out.push(mark);
             } else {
                 out.extend_from_slice(bytes);
             }

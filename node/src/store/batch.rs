@@ -22,11 +22,20 @@ struct Contents {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Head {
+pub struct Head {
     /// Its parts and rows are empty.
     outcome: Outcome,
     parts: Vec<Mark>,
     rows: Mark,
+    /// Of the parts, once it is read. The outcome then has none.
+    #[serde(skip)]
+    numbers: Vec<u32>,
+}
+
+impl Head {
+    pub fn parts(&self) -> usize {
+        self.parts.len()
+    }
 }
 
 pub struct Listed {
@@ -59,7 +68,12 @@ pub fn write(
         let parts: Vec<_> = outcome.parts.iter_mut().map(|part| std::mem::take(&mut part.1)).collect();
         let (rows, failed, attachment) =
             (std::mem::take(&mut outcome.rows), outcome.failed, outcome.attachment.clone());
-        let head = Head { outcome, parts: parts.iter().map(|part| mark(part)).collect(), rows: mark(&rows) };
+        let head = Head {
+            outcome,
+            parts: parts.iter().map(|part| mark(part)).collect(),
+            rows: mark(&rows),
+            numbers: Vec::new(),
+        };
         let first = sections.len();
         sections.extend([ByteBuf::from(seal(&head))].into_iter().chain(parts).chain([rows]));
         contents.results.push((
@@ -83,20 +97,28 @@ pub fn list(path: &Path) -> io::Result<(PlanId, Vec<Listed>)> {
     Ok((contents.plan, contents.list(reader.offset, reader.size)))
 }
 
-pub fn read(reader: &mut Reader, offset: u64, view: View) -> io::Result<Outcome> {
+/// Also gives where its sections start.
+pub fn head(reader: &mut Reader, offset: u64) -> io::Result<(Head, u64)> {
     reader.offset = offset;
-    let Head { mut outcome, parts, rows } = reader.value()?;
-    for (part, mark) in outcome.parts.iter_mut().zip(parts) {
-        if view == View::Whole || view == View::Part(part.0) {
-            part.1 = reader.bytes(mark)?.into();
+    let mut head: Head = reader.value()?;
+    head.numbers = std::mem::take(&mut head.outcome.parts).into_iter().map(|part| part.0).collect();
+    Ok((head, reader.offset))
+}
+
+pub fn read(reader: &mut Reader, (head, start): &(Head, u64), view: View) -> io::Result<Outcome> {
+    let mut outcome = head.outcome.clone();
+    reader.offset = *start;
+    for (&number, &mark) in head.numbers.iter().zip(&head.parts) {
+        if view == View::Whole || view == View::Part(number) {
+            outcome.parts.push((number, reader.bytes(mark)?.into()));
         } else {
+            outcome.parts.extend((view == View::Summary).then(|| (number, ByteBuf::new())));
             reader.offset += mark.0;
         }
     }
     if matches!(view, View::Whole | View::Rows) {
-        outcome.rows = reader.bytes(rows)?.into();
+        outcome.rows = reader.bytes(head.rows)?.into();
     }
-    outcome.parts.retain(|part| matches!(view, View::Whole | View::Summary) || view == View::Part(part.0));
     Ok(outcome)
 }
 
@@ -116,13 +138,18 @@ mod tests {
         (path, results)
     }
 
+    fn read_at(path: &Path, offset: u64, view: View) -> io::Result<Outcome> {
+        let mut reader = Reader::open(path)?;
+        head(&mut reader, offset).and_then(|head| read(&mut reader, &head, view))
+    }
+
     #[test]
     fn a_view_has_only_what_it_names() {
         let folder = tempfile::tempdir().unwrap();
         let (path, results) = sample(folder.path());
         let (plan, listed) = list(&path).unwrap();
         assert_eq!((plan, listed[1].task), (PlanId(7), 2));
-        let view = |view| read(&mut Reader::open(&path).unwrap(), listed[1].offset, view).unwrap();
+        let view = |view| read_at(&path, listed[1].offset, view).unwrap();
         let whole = results[1].1.clone();
         assert_eq!(view(View::Whole), whole);
         assert_eq!(view(View::Rows), Outcome { parts: vec![], ..whole.clone() });
@@ -140,9 +167,7 @@ mod tests {
             altered[at] ^= 0x10;
             for spoilt in [&altered[..], &bytes[..at]] {
                 std::fs::write(&path, spoilt).unwrap();
-                let whole = |it: Listed| {
-                    Some((it.task, read(&mut Reader::open(&path).ok()?, it.offset, View::Whole).ok()?))
-                };
+                let whole = |it: Listed| Some((it.task, read_at(&path, it.offset, View::Whole).ok()?));
                 let served: Vec<_> = list(&path).into_iter().flat_map(|it| it.1).filter_map(whole).collect();
                 assert!(
                     served.len() < 2 && served.iter().all(|result| results.contains(result)),

@@ -23,7 +23,7 @@ use file::{Reader, Writer, is_lost};
 use gleaner_protocol::{Entry, Indices, JobId, Plan, PlanId, Status, Topic};
 use inputs::{Input, Inputs};
 pub use shelf::News;
-use shelf::{BATCH, ENTRY, Label, MANIFEST, PLAN, Shelf};
+use shelf::{BATCH, ENTRY, Label, MANIFEST, PLAN, Place, Shelf};
 
 use crate::manifest::{Chunk, Manifest};
 use crate::outcome::{Outcome, View};
@@ -34,11 +34,18 @@ const FORMAT: u32 = 1;
 /// One read gives no further results once it has so many bytes.
 const READ_BYTES: usize = 1 << 20;
 
+/// A result with more parts feeds so many tasks that decoding its head for each would take quadratic time.
+const MANY_PARTS: usize = 256;
+
+type LongHead = (Place, Arc<(batch::Head, u64)>);
+
 pub struct Store {
     pub folder: PathBuf,
     pub writer: Writer,
     pub inputs: Inputs,
     jobs: Mutex<BTreeMap<JobId, Shelf>>,
+    /// The last head with [`MANY_PARTS`] that was read.
+    long_head: Mutex<Option<LongHead>>,
 }
 
 impl Store {
@@ -78,7 +85,11 @@ impl Store {
         }
         inputs.sweep();
         let entries = jobs.values().map(|shelf| shelf.label.entry.clone()).collect();
-        Ok((Self { folder, writer, inputs, jobs: Mutex::new(jobs) }, entries, news))
+        Ok((
+            Self { folder, writer, inputs, jobs: Mutex::new(jobs), long_head: Mutex::default() },
+            entries,
+            news,
+        ))
     }
 
     fn jobs(&self) -> MutexGuard<'_, BTreeMap<JobId, Shelf>> {
@@ -228,6 +239,17 @@ impl Store {
         vec![news]
     }
 
+    fn read(&self, reader: &mut Reader, place: Place, view: View) -> io::Result<Outcome> {
+        let last = || self.long_head.lock().expect("a panic ends the process");
+        let known = last().clone().filter(|known| known.0 == place);
+        let head =
+            known.map_or_else(|| batch::head(reader, place.offset).map(Arc::new), |known| Ok(known.1))?;
+        if head.0.parts() > MANY_PARTS {
+            *last() = Some((place, head.clone()));
+        }
+        batch::read(reader, &head, view)
+    }
+
     /// The first of these results that are here, in order.
     pub fn results(
         &self,
@@ -249,8 +271,7 @@ impl Store {
         for (task, place) in places.unwrap_or_default() {
             let reader = open.take().filter(|open| open.0 == place.batch).map(|open| Ok(open.1));
             let reader = reader.unwrap_or_else(|| Reader::open(&self.batch_path(job, place.batch)));
-            match reader.and_then(|it| batch::read(&mut open.insert((place.batch, it)).1, place.offset, view))
-            {
+            match reader.and_then(|it| self.read(&mut open.insert((place.batch, it)).1, place, view)) {
                 Ok(outcome) => {
                     bytes += outcome.size();
                     results.push((task, outcome));

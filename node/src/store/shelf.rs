@@ -32,7 +32,7 @@ pub struct Label {
     pub idle_hours: u32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Place {
     pub batch: u64,
     pub offset: u64,

@@ -8,15 +8,25 @@ use super::{Kind, Lexicon, Token};
 
 impl Scanner<'_> {
     pub(super) fn directive_end(&self, start: usize) -> usize {
-        let line = self.from(start + 1, Directives::None).map_while(Result::ok);
-        let words = line.take_while(|token| !token.starts_line).filter(|token| !token.kind.is_aside());
-        let end = words.last().map_or(start + 1, |last| last.end as usize);
+        let end = self.last_token_end(start + 1);
         if self.directives < Directives::Branches {
             return end;
         }
         let (word, rest) = split(&self.text[start..end]);
         let is_dead = word == b"if" && rest.trim_ascii() == b"0";
         if is_dead || word.starts_with(b"el") { self.branch_end(end, is_dead).unwrap_or(end) } else { end }
+    }
+
+    /// On the line that `from` is in, with those that are joined to it.
+    fn last_token_end(&self, from: usize) -> usize {
+        let line = &self.text[from..self.line_end(from)];
+        // With no literal, comment or backslash, nothing can reach past the line's end.
+        if !line.iter().any(|byte| b"\"'`/\\\x0b".contains(byte)) {
+            return from + line.trim_ascii_end().len();
+        }
+        let line = self.from(from, Directives::None).map_while(Result::ok);
+        let words = line.take_while(|token| !token.starts_line).filter(|token| !token.kind.is_aside());
+        words.last().map_or(from, |last| last.end as usize)
     }
 
     /// The end of the branch that starts at `start`, if it is to be part of its directive.

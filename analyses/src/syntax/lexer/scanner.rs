@@ -168,6 +168,8 @@ impl<'a> Scanner<'a> {
                     (Kind::ELEMENT, start + 1)
                 }
                 (b'.', b'0'..=b'9') if !lexis.lifetimes => (Kind::NUMBER, self.number_end(start + 1)),
+                // `a?.5:1` is a choice.
+                (b'?', b'.') if self.byte(start + 2).is_ascii_digit() => (Kind::mark(first), start + 1),
                 (b'>', b'>' | b'=') => (Kind::JOINED_GREATER, start + 1),
                 _ if first.is_ascii_control() => (Kind::STRAY, start + 1),
                 _ => self.listed(first, start, start + 1).unwrap_or((Kind::mark(first), start + 1)),

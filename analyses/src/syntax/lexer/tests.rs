@@ -51,6 +51,7 @@ fn raw_and_interpolated_strings() {
 #[test]
 fn regular_expressions() {
     spaced("js", "x¦=¦/[/}]\\/'/g¦;¦return¦/\"/¦;¦a¦/¦b¦/¦c¦;¦(¦a¦)¦/¦2¦;¦a¦.¦in¦/¦2");
+    check("js", "a?.5:b?.c", "a¦?¦.5¦:¦b¦?.¦c");
     spaced("ts", "a¦!¦/¦2¦;¦!¦/{/");
 }
 
@@ -65,6 +66,7 @@ fn elements() {
 fn directives() {
     check("c", "#define A(x) \\\n #x /* { */\na", "#define A(x) \\\n #x¦/* { */¦a");
     check("c", "#if A\nf({\n#else\ng({\n#endif\n})", "#if A¦f¦(¦{¦#else\ng({¦#endif¦}¦)");
+    check("c", "# pragma once \t\r\n#\n/* a */", "# pragma once¦#¦/* a */");
     check("c", "#if A\na;\n#else\nb;\n#endif", "#if A¦a¦;¦#else¦b¦;¦#endif");
     check("c", "#if 0\nit's {\n#else\nb {\n#endif", "#if 0\nit's {\n#else¦b¦{¦#endif");
 }

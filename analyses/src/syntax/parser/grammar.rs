@@ -120,6 +120,12 @@ impl Grammar {
 
     /// The tree over `kinds`, which stand inside `context`, unless they have an error.
     pub fn parse(&mut self, lexicon: &Lexicon, kinds: &[Kind], context: Context) -> Option<Tree> {
+        // Text in another language fails item after item, and tree-sitter is slow to give up.
+        let touch =
+            |pair: &[Kind]| pair.iter().all(|kind| matches!(*kind, Kind::NAME | Kind::STRING | Kind::NUMBER));
+        if lexicon.lexis.lines == Lines::MayEnd && kinds.windows(2).any(touch) {
+            return None;
+        }
         let frame = self.language.braces.get(usize::from(context.0)).map_or("…", |braces| braces.frame);
         let sample = Sample::new(lexicon, kinds, frame);
         let parsed = parse_within_limit(&mut self.parser, sample.text.as_bytes(), true)?;

@@ -296,14 +296,7 @@ impl Parser {
         let kinds = &self.key[1..];
         let is_hollow =
             |entry: &Entry| kinds[entry.start as usize] == Kind::ELIDED && entry.part != Part::Condition;
-        // Text in another language fails item after item, and tree-sitter is slow to give up.
-        let touch =
-            |pair: &[Kind]| pair.iter().all(|kind| matches!(*kind, Kind::NAME | Kind::STRING | Kind::NUMBER));
-        let is_hopeless = lexicon.lexis.lines == Lines::MayEnd && kinds.windows(2).any(touch);
-        let tree = (!is_hopeless)
-            .then(|| self.grammar.parse(lexicon, kinds, context))
-            .flatten()
-            .filter(|tree| !tree.iter().any(is_hollow));
+        let tree = self.grammar.parse(lexicon, kinds, context).filter(|tree| !tree.iter().any(is_hollow));
         let shape: Shape = tree.map(Rc::from);
         self.shape_bytes += 96 + size_of_val(kinds) + shape.as_deref().map_or(0, size_of_val);
         if self.shape_bytes > SHAPE_BYTES {
