@@ -1,7 +1,6 @@
 //! The members of two versions of a scope, less those that both have byte for byte.
 
 use super::change::Side;
-use crate::pairing::Pairing;
 use crate::source::member::Member;
 use crate::source::outline::{Pieces, Place};
 use crate::syntax::SyntaxError;
@@ -61,16 +60,9 @@ pub fn differing<'a>(
 ) -> Result<(Vec<Entry<'a>>, Vec<Entry<'a>>), SyntaxError> {
     let (mut olds, mut news) = (items(old), items(new));
     // A head stays, as what is inside it may differ.
-    let plain = |(place, _): Item| place.inside.is_none().then_some(place.piece);
-    // The common start would pair anyway, and is most of a file: it is spared the hash table.
-    let start = olds.iter().zip(&news).take_while(|(old, new)| old.0.piece == new.0.piece).count();
-    let mut pairing = Pairing { old: olds.split_off(start), new: news.split_off(start), pairs: Vec::new() };
-    pairing.equal_by(plain, plain);
-    let heads = |items: Vec<Item<'a>>| items.into_iter().filter(move |&item| plain(item).is_none());
-    Ok((
-        entries(pieces, old, heads(olds).chain(pairing.old))?,
-        entries(pieces, new, heads(news).chain(pairing.new))?,
-    ))
+    let plain = |(place, _): &Item| place.inside.is_none().then_some(place.piece);
+    pieces.drop_shared([&mut olds, &mut news], plain);
+    Ok((entries(pieces, old, olds)?, entries(pieces, new, news)?))
 }
 
 fn items<'a>(runs: &[Run<'a>]) -> Vec<Item<'a>> {
@@ -90,13 +82,13 @@ fn items<'a>(runs: &[Run<'a>]) -> Vec<Item<'a>> {
 fn entries<'a>(
     pieces: &'a Pieces,
     runs: &[Run<'a>],
-    items: impl Iterator<Item = Item<'a>>,
+    items: Vec<Item<'a>>,
 ) -> Result<Vec<Entry<'a>>, SyntaxError> {
     let parsed = |members: &'a [Member], base| {
         let inside = move |member: &'a Member| [Run::Members(&member.children, base), Run::Places(&[])];
         members.iter().map(move |member| Entry { member, base, inside: inside(member) })
     };
-    let mut entries = Vec::new();
+    let mut entries = Vec::with_capacity(2 * items.len());
     for run in runs {
         if let Run::Members(members, base) = *run {
             entries.extend(parsed(members, base));

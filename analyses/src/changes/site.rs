@@ -43,14 +43,15 @@ impl Site {
         };
         let separator = if outer.name.is_empty() || own.is_empty() { "" } else { language.words.separator };
         let marks = || member.details(Label::Annotation).filter(|it| tests.is_test_annotation(&it.text));
+        let has_marks = marks().next().is_some();
         let is_for_tests = member.label == Label::Suite
-            || marks().next().is_some()
+            || has_marks
             || member.sort == Sort::Type && tests.is_test_name(&member.name);
         let is_suite = is_for_tests
             && member.sort == Sort::Type
             && (member.label != Label::Module || tests.module_suites);
         // A condition such as `cfg(test)` marks a helper as well as a case.
-        let is_marked = marks().any(|mark| !mark.text.starts_with(b"#[cfg"));
+        let is_marked = has_marks && marks().any(|mark| !mark.text.starts_with(b"#[cfg"));
         let is_case = member.label == Label::TestCase
             || member.label == Label::Method
                 && (is_marked || outer.is_test && tests.is_case_name(&member.name));

@@ -62,10 +62,38 @@ impl Body {
             (node.label, node.end, node.value.end, node.nested.as_ref().map_or(0, |it| it.hash))
                 .hash(&mut hasher);
         }
+        Self { hash: hasher.finish(), broken: self.first_broken(), ..self }
+    }
+
+    pub fn first_broken(&self) -> Option<u32> {
         let broken = |node: &Statement| {
             if node.label == Label::Unparsed { Some(node.line) } else { node.nested.as_ref()?.broken }
         };
-        Self { hash: hasher.finish(), broken: self.nodes.iter().find_map(broken), ..self }
+        self.nodes.iter().find_map(broken)
+    }
+
+    /// Adds the nodes of `other` from `first` on, so many `lines` further down. Those whose parent is not among them get `parent`.
+    pub fn append(&mut self, other: &Self, first: usize, parent: u32, lines: i32) {
+        let Some(start) = other.nodes.get(first).map(|node| node.value.start) else { return };
+        let (first, nodes, bytes) = (first as u32, self.nodes.len() as u32, self.text.len() as u32);
+        let moved = |nested: &Self| {
+            let mut moved = Self {
+                hash: nested.hash,
+                broken: nested.broken.map(|line| line.wrapping_add_signed(lines)),
+                ..Self::default()
+            };
+            moved.append(nested, 0, 0, lines);
+            Box::new(moved)
+        };
+        self.text.extend_from_slice(&other.text[start as usize..]);
+        self.nodes.extend((first..).zip(&other.nodes[first as usize..]).map(|(index, node)| Statement {
+            parent: if (first..index).contains(&node.parent) { node.parent - first + nodes } else { parent },
+            end: node.end - first + nodes,
+            line: node.line.wrapping_add_signed(lines),
+            value: node.value.start - start + bytes..node.value.end - start + bytes,
+            nested: node.nested.as_deref().map(moved),
+            ..*node
+        }));
     }
 
     /// The values of some nodes in a row, and of all their closures.

@@ -29,15 +29,18 @@ pub struct Comment {
 pub struct Comments<'a> {
     tokens: &'a Tokens<'a>,
     rest: &'a [Token],
+    /// The furthest token that has been asked about.
+    pub reached: u32,
 }
 
 impl<'a> Comments<'a> {
     pub fn new(tokens: &'a Tokens<'a>) -> Self {
-        Self { tokens, rest: &tokens.comments }
+        Self { tokens, rest: &tokens.comments, reached: 0 }
     }
 
     /// The next comment, if it stands before the token at `index`. A run of line comments is one.
     pub fn next_before(&mut self, index: u32) -> Option<Comment> {
+        self.reached = self.reached.max(index);
         let start_of = |index| self.tokens.code.get(index as usize).map_or(u32::MAX, |it| it.start);
         let first = *self.rest.first().filter(|comment| comment.start < start_of(index))?;
         let before = self.tokens.code.partition_point(|token| token.start < first.start) as u32;

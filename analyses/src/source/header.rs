@@ -3,6 +3,7 @@
 use super::member::{Detail, Member, Parameter, Sort};
 use super::members::Builder;
 use super::{closures, measures};
+use crate::syntax::gap::Kinds;
 use crate::syntax::label::Label;
 use crate::syntax::language::{Part, Role, among};
 use crate::syntax::lexer::Kind;
@@ -258,12 +259,7 @@ impl<'a> Builder<'a> {
                     words,
                     has_list || member.label == Label::Method && !member.name.ends_with(b")"),
                 );
-                let kinds =
-                    node.span().map(|at| self.tokens.get(at).kind).filter(|kind| !kind.is_indentation());
-                let code =
-                    |kind: Kind| if kind == Kind::JOINED_GREATER { b'>'.into() } else { u64::from(kind.0) };
-                member.outline =
-                    kinds.fold(0, |hash: u64, kind| hash.wrapping_mul(1021).wrapping_add(code(kind) + 1));
+                member.outline = Kinds::of(self.tokens, node.span()).hash;
             }
             Sort::Initializer => {
                 member.rename(member.detail(Label::Modifier).map(|it| it.text.clone()).unwrap_or_default());

@@ -4,6 +4,7 @@
 
 use std::hash::BuildHasher;
 
+use super::blocks::Reuse;
 use super::body::Body;
 use super::comments::{Comment, Comments, Subject, words};
 use super::member::{Detail, Member, Opening, Setting, Sort};
@@ -22,11 +23,12 @@ pub fn build<'a>(
     tokens: &'a Tokens<'a>,
     tree: &'a [Entry],
     setting: &mut Setting,
+    reuse: Option<&'a Reuse<'a>>,
 ) -> Vec<Member> {
     let Reader { language, measures, .. } = *reader;
     let mut builder =
-        Builder { language, measures, tokens, comments: Comments::new(tokens), setting: *setting };
-    let mut members = Vec::new();
+        Builder { language, measures, tokens, comments: Comments::new(tokens), setting: *setting, reuse };
+    let mut members = Vec::with_capacity(1);
     builder.scope(Nodes(tree), tokens.all(), &mut members);
     *setting = builder.setting;
     members
@@ -38,6 +40,7 @@ pub(super) struct Builder<'a> {
     pub comments: Comments<'a>,
     pub setting: Setting,
     pub measures: bool,
+    reuse: Option<&'a Reuse<'a>>,
 }
 
 impl<'a> Builder<'a> {
@@ -377,7 +380,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn statements(&mut self) -> statements::Builder<'a, '_> {
-        statements::Builder::new(self.language, self.tokens, &mut self.comments)
+        statements::Builder::new(self.language, self.tokens, &mut self.comments, self.reuse)
     }
 
     /// The text of an item, without a semicolon that it could also lack.

@@ -1,5 +1,6 @@
 //! A source file as members, declarations and statement trees, alike in every language.
 
+mod blocks;
 pub mod body;
 pub mod calls;
 mod closures;

@@ -4,7 +4,7 @@
 //! pieces they share, and a piece is parsed only when someone asks for its members, and then once.
 //! Each piece remembers what followed it, so an unchanged one costs a `memcmp`, not a lexer pass.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -56,6 +56,10 @@ pub struct Pieces {
     ids: HashMap<Rc<[u8]>, Vec<PieceId>>,
     first: Option<PieceId>,
     bytes: usize,
+    /// In the last outline.
+    places: usize,
+    /// For [`Self::drop_shared`], where a hash table would cost more than the comparison after it.
+    counts: RefCell<Vec<[u32; 2]>>,
 }
 
 /// How far the outline of one text has come.
@@ -76,6 +80,8 @@ impl Pieces {
             ids: HashMap::default(),
             first: None,
             bytes: 0,
+            places: 0,
+            counts: RefCell::default(),
         }
     }
 
@@ -100,7 +106,8 @@ impl Pieces {
     pub fn clear(&mut self) {
         self.pieces.clear();
         self.ids = HashMap::default();
-        (self.first, self.bytes) = (None, 0);
+        self.reader.blocks.take();
+        (self.first, self.bytes, self.places) = (None, 0, 0);
     }
 
     fn get(&self, id: PieceId) -> &Piece {
@@ -123,6 +130,27 @@ impl Pieces {
         let members =
             members.get_or_init(|| self.reader.parse(&text[..text.len() - closers], &mut { scope.setting }));
         members.as_deref().map_err(|error| *error)
+    }
+
+    /// Drops the items whose `piece` both lists have; of several, as many of the first as both have.
+    pub fn drop_shared<T>(&self, [old, new]: [&mut Vec<T>; 2], piece: impl Fn(&T) -> Option<PieceId>) {
+        // For each piece, how often the new list has it without a partner, and with one. All end as zeros.
+        let mut counts = self.counts.borrow_mut();
+        counts.resize(self.pieces.len(), [0; 2]);
+        new.iter().filter_map(&piece).for_each(|id| counts[id.0 as usize][0] += 1);
+        old.retain(|item| match piece(item).map(|id| &mut counts[id.0 as usize]) {
+            Some([free, paired]) if *free > 0 => {
+                (*free, *paired) = (*free - 1, *paired + 1);
+                false
+            }
+            _ => true,
+        });
+        new.retain(|item| {
+            let Some(counts) = piece(item).map(|id| &mut counts[id.0 as usize]) else { return true };
+            let is_paired = counts[1] > 0;
+            counts[usize::from(is_paired)] -= 1;
+            !is_paired
+        });
     }
 
     /// The package that a version declares.
@@ -151,7 +179,7 @@ impl Pieces {
     fn outline_sound(&mut self, text: &[u8]) -> Result<Outline, SyntaxError> {
         let mut now = Position { at: 0, line: 0, places: 0, scope: self.reader.file() };
         // For each open scope, the position before its head.
-        let (mut outline, mut heads) = (Outline::new(), Vec::<Position>::new());
+        let (mut outline, mut heads) = (Outline::with_capacity(self.places + 8), Vec::<Position>::new());
         // The likeliest next pieces. After a new piece there are two, as it may have replaced one.
         let (mut guesses, mut closed) = ([self.first, None], 0);
         loop {
@@ -192,7 +220,10 @@ impl Pieces {
                     now.scope = inner;
                 }
                 Ending::Closes(_) => {
-                    let Some(head) = heads.pop() else { return Ok(outline) };
+                    let Some(head) = heads.pop() else {
+                        self.places = outline.len();
+                        return Ok(outline);
+                    };
                     outline[head.places].inside =
                         (!now.scope.is_wrapper).then_some((now.places - head.places - 1) as u32);
                     now.scope = head.scope;

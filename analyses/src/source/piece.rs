@@ -5,11 +5,14 @@
 
 use std::cell::RefCell;
 
+use super::blocks::{Blocks, MIN_PIECE_BYTES, Reuse};
 use super::member::{Member, Setting, Sort};
 use super::{calls, members};
 use crate::syntax::cut::Cutter;
+use crate::syntax::gap;
 use crate::syntax::language::{Access, Language};
 use crate::syntax::lexer::{Kind, Lexer, Lexicon, Token, count_lines, indentation};
+use crate::syntax::lexis::Lines;
 use crate::syntax::parser::Parser;
 use crate::syntax::tokens::Tokens;
 use crate::syntax::tree::Context;
@@ -54,6 +57,7 @@ pub struct Reader {
     /// Whether members get their measures.
     pub measures: bool,
     parser: RefCell<Parser>,
+    pub(super) blocks: RefCell<Blocks>,
 }
 
 impl Reader {
@@ -63,6 +67,7 @@ impl Reader {
             measures,
             lexicon: Lexicon::new(language),
             parser: RefCell::new(Parser::new(language)),
+            blocks: RefCell::default(),
         }
     }
 
@@ -80,15 +85,34 @@ impl Reader {
 
     /// A section in `text` changes the access in `setting`.
     pub fn parse(&self, text: &[u8], setting: &mut Setting) -> Result<Vec<Member>, SyntaxError> {
-        let (tokens, mut parser) = (Tokens::new(&self.lexicon, text)?, self.parser.borrow_mut());
-        Ok(members::build(self, &tokens, parser.parse(&tokens, setting.context)?, setting))
+        let (mut parser, lexis) = (self.parser.borrow_mut(), &self.language.lexis);
+        // Measures and guesses at macros look at every token, and an `#else` looks past the end of its block.
+        if text.len() > MIN_PIECE_BYTES
+            && !(self.measures || lexis.directives || lexis.lines == Lines::Indent)
+        {
+            let (mut reuse, mut after) = (Reuse::new(&self.blocks), *setting);
+            let tokens = Tokens::with_gaps(&self.lexicon, text, &mut |rest| reuse.leave_out(rest))?;
+            let members = members::build(
+                self,
+                &tokens,
+                parser.parse(&tokens, after.context)?,
+                &mut after,
+                Some(&reuse),
+            );
+            if reuse.finish(&tokens) {
+                *setting = after;
+                return Ok(members);
+            }
+        }
+        let tokens = Tokens::new(&self.lexicon, text)?;
+        Ok(members::build(self, &tokens, parser.parse(&tokens, setting.context)?, setting, None))
     }
 
     /// The slow path: one run of tree-sitter over a file, which must have no error at all.
     pub fn parse_whole(&self, text: &[u8]) -> Option<Vec<Member>> {
         let tokens = Tokens::new(&self.lexicon, text).ok()?;
         let tree = self.parser.borrow_mut().parse_whole(&tokens)?;
-        Some(members::build(self, &tokens, &tree, &mut self.file().setting))
+        Some(members::build(self, &tokens, &tree, &mut self.file().setting, None))
     }
 
     /// The piece at the start of `text`, which opens no scope in its first `closed` bytes. There is none if
@@ -156,6 +180,9 @@ impl Reader {
                         }
                     }
                     open.push(token);
+                    if open.len() <= gap::MAX_OPEN {
+                        lexer.skip_block(|rest| Some(self.blocks.borrow().find(rest)?.gap));
+                    }
                 }
                 b'(' | b'[' | b'{' => open.push(token),
                 b')' | b']' | b'}' => match open.pop() {

@@ -1,5 +1,6 @@
 //! Builds a [`Body`] from a syntax tree.
 
+use super::blocks::Reuse;
 use super::body::{Body, Statement};
 use super::closures;
 use super::comments::Comments;
@@ -13,13 +14,19 @@ pub struct Builder<'a, 'b> {
     language: &'a Language,
     tokens: &'a Tokens<'a>,
     comments: &'b mut Comments<'a>,
+    reuse: Option<&'a Reuse<'a>>,
     body: Body,
     parent: u32,
 }
 
 impl<'a, 'b> Builder<'a, 'b> {
-    pub fn new(language: &'a Language, tokens: &'a Tokens<'a>, comments: &'b mut Comments<'a>) -> Self {
-        Self { language, tokens, comments, body: Body::default(), parent: 0 }
+    pub fn new(
+        language: &'a Language,
+        tokens: &'a Tokens<'a>,
+        comments: &'b mut Comments<'a>,
+        reuse: Option<&'a Reuse<'a>>,
+    ) -> Self {
+        Self { language, tokens, comments, reuse, body: Body::default(), parent: 0 }
     }
 
     /// The body that `blocks` make up, with every comment in `whole`, which spans them.
@@ -60,6 +67,32 @@ impl<'a, 'b> Builder<'a, 'b> {
 
     /// Adds the children of `node` that start at `from` or later.
     fn list(&mut self, node: Node, from: u32) {
+        let (tokens, brace) = (self.tokens, node.start);
+        // Comments in the block that have been handed out already would be missing from it.
+        let is_whole = || {
+            node.role == Role::List
+                && from == brace
+                && self.comments.reached <= brace
+                && tokens.mark(brace) == b'{'
+                && tokens.after(brace) == node.end
+        };
+        let Some((reuse, context)) = self.reuse.zip(node.braces).filter(|_| is_whole()) else {
+            return self.children(node, from);
+        };
+        self.comments_before(brace);
+        let (first, line) = (self.body.nodes.len(), tokens.get(brace).line as i32);
+        self.children(node, from);
+        match reuse.take(tokens, brace, context) {
+            Some(known) => self.body.append(known, 0, self.parent, line),
+            None => reuse.remember(tokens, brace, context, || {
+                let mut statements = Body::default();
+                statements.append(&self.body, first, u32::MAX, -line);
+                statements
+            }),
+        }
+    }
+
+    fn children(&mut self, node: Node, from: u32) {
         node.children()
             .filter(|it| it.start >= from && it.part != Part::LoopName)
             .for_each(|it| self.statement(it));
@@ -247,8 +280,8 @@ impl<'a, 'b> Builder<'a, 'b> {
             closures::print_around(tokens, tokens.unterminated(span.clone()), &closures, text);
         });
         if !closures.is_empty() {
-            let nested =
-                Builder::new(self.language, self.tokens, self.comments).nested(span.start, &closures);
+            let nested = Builder::new(self.language, self.tokens, self.comments, self.reuse)
+                .nested(span.start, &closures);
             self.body.nodes.last_mut().expect("just pushed").nested = Some(Box::new(nested));
         }
     }

@@ -4,6 +4,7 @@
 //! Nothing here names a language: what differs between them is data in [`languages`].
 
 pub mod cut;
+pub mod gap;
 pub mod label;
 pub mod language;
 pub mod languages;

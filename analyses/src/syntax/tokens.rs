@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::gap::{self, Gap, Gaps};
 use super::lexer::{Kind, Lexer, Lexicon, Token};
 use super::lexis::Lines;
 use super::{Cause, MAX_DEPTH, SyntaxError};
@@ -22,15 +23,26 @@ pub struct Tokens<'a> {
     /// For each bracket its partner's index, and 0 for other tokens. A `<` and `>` are partners if
     /// only what may stand in a type is between them.
     pub partners: Vec<u32>,
+    pub gaps: Gaps,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(lexicon: &'a Lexicon, text: &'a [u8]) -> Result<Self, SyntaxError> {
+        Self::with_gaps(lexicon, text, &mut |_| None)
+    }
+
+    /// `known` is given the text after a `{`, and says whether the inside of that block is to be left out.
+    pub fn with_gaps(
+        lexicon: &'a Lexicon,
+        text: &'a [u8],
+        known: &mut dyn FnMut(&[u8]) -> Option<Gap>,
+    ) -> Result<Self, SyntaxError> {
         let guess = text.len() / 8;
         let (code, partners) = (Vec::with_capacity(guess), Vec::with_capacity(guess));
-        let mut tokens = Self { lexicon, text, code, comments: Vec::new(), partners };
+        let mut tokens = Self { lexicon, text, code, comments: Vec::new(), partners, gaps: Gaps::default() };
         let (mut open, mut angles) = (Vec::new(), Vec::new());
-        for token in Lexer::new(lexicon, text, None) {
+        let mut lexer = Lexer::new(lexicon, text, None);
+        while let Some(token) = lexer.next() {
             let token = token?;
             if token.kind.is_aside() {
                 tokens.comments.push(token);
@@ -46,6 +58,8 @@ impl<'a> Tokens<'a> {
                 b'{' => {
                     open.push((index, b'}'));
                     angles.clear();
+                    let gap = (open.len() <= gap::MAX_OPEN).then(|| lexer.skip_block(&mut *known));
+                    tokens.gaps.all.extend(gap.flatten().map(|gap| (index as u32, gap)));
                 }
                 mark @ (b')' | b']' | b'}') => {
                     let opened = open.pop().filter(|&(_, close)| close == mark);
@@ -151,6 +165,7 @@ impl<'a> Tokens<'a> {
     /// Appends `span` on one line, spaced by rule and without comments.
     pub fn print(&self, span: Span, out: &mut Text) {
         let mut before = Spacing::Opens;
+        self.gaps.need(&span);
         let tokens = self.code.get(span.start as usize..span.end as usize).unwrap_or_default();
         out.reserve(tokens.iter().map(|token| (token.end - token.start) as usize + 1).sum());
         for index in span {

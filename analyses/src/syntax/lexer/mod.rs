@@ -20,6 +20,7 @@ pub use lexicon::Lexicon;
 pub use scanner::{Scanner, count_lines};
 
 use super::SyntaxError;
+use super::gap::Gap;
 use super::lexis::Lines;
 
 /// Yields the tokens of a text, with its comments and the braces of its indented blocks.
@@ -42,6 +43,13 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Right after a `{`, passes over the inside of its block, if `known` finds that at the start of the rest.
+    pub fn skip_block(&mut self, known: impl FnOnce(&[u8]) -> Option<Gap>) -> Option<Gap> {
+        let scanner = &mut self.scanner;
+        let is_plain = self.blocks.is_none() && scanner.modes.is_empty();
+        is_plain.then(|| known(&scanner.text[scanner.at..]))?.inspect(|gap| scanner.skip(gap))
+    }
+
     /// How far the text has been read.
     pub fn position(&self) -> usize {
         self.scanner.at
@@ -51,7 +59,7 @@ impl<'a> Lexer<'a> {
 impl Iterator for Lexer<'_> {
     type Item = Result<Token, SyntaxError>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         match &mut self.blocks {
             None => self.scanner.next(),

@@ -4,6 +4,7 @@ use memchr::{memchr, memchr_iter, memchr2};
 
 use super::markup::Mode;
 use super::{Kind, Lexicon, Token};
+use crate::syntax::gap::Gap;
 use crate::syntax::language::among;
 use crate::syntax::lexis::{Comments, Lines};
 use crate::syntax::{Cause, SyntaxError};
@@ -37,7 +38,7 @@ pub struct Scanner<'a> {
 impl Iterator for Scanner<'_> {
     type Item = Result<Token, SyntaxError>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let first = loop {
             match *self.text.get(self.at)? {
@@ -112,6 +113,11 @@ impl<'a> Scanner<'a> {
         if let Some(space) = before {
             (self.at, self.last, self.starts_line) = (self.at + space + 1, Kind::mark(b';'), false);
         }
+    }
+
+    pub(super) fn skip(&mut self, gap: &Gap) {
+        (self.at, self.line, self.starts_line) =
+            (self.at + gap.bytes as usize, self.line + gap.lines, gap.ends_line);
     }
 
     /// Another scanner of the same text, to look ahead with.

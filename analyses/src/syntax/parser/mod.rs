@@ -281,6 +281,9 @@ impl Parser {
         if depth > 3 * MAX_DEPTH {
             return Err(tokens.error(start, Cause::TooDeep));
         }
+        if depth > MAX_DEPTH {
+            tokens.gaps.need(&(start..end));
+        }
         if let Some(context) = braces.filter(|_| tokens.mark(end - 1) == b'}') {
             self.items(tokens, tokens.partners[end as usize - 1] + 1..end - 1, context, depth + 1)?;
         }
