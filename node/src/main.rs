@@ -22,7 +22,6 @@ use std::process::ExitCode;
 use cli::text::{note, plain};
 
 fn main() -> ExitCode {
-    memory::configure();
     // A dead node is safe. One that has lost an actor and keeps its heartbeat is not.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

@@ -1,30 +1,25 @@
 //! The allocator, and when it gives memory back.
+//!
+//! It is jemalloc, which hands out the block that was freed last, while the processor still has that cached.
+
+#![expect(unsafe_code, reason = "jemalloc has only its C interface for options")]
+
+use std::ptr::null_mut;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
-/// How long freed memory is kept for reuse. The default of a second adds a third to a worker, and none
-/// at all costs a third more time.
-const PURGE_MILLISECONDS: std::ffi::c_long = 200;
-
-/// To be called before any thread starts.
-#[expect(unsafe_code, reason = "mimalloc has only its C interface for options")]
-pub fn configure() {
-    // SAFETY: it sets a number that no other thread is reading.
-    unsafe { mimalloc::sys::mi_option_set_default(mimalloc::sys::mi_option_purge_delay, PURGE_MILLISECONDS) }
-}
+/// Each further arena, and huge pages, would swell an idle node. Freed memory is kept for a second: not for ten,
+/// and large blocks too.
+// SAFETY: jemalloc declares this symbol as a pointer to a C string, and the text ends in a zero.
+#[unsafe(export_name = "malloc_conf")]
+static OPTIONS: &[u8; 61] = b"narenas:1,thp:never,dirty_decay_ms:1000,oversize_threshold:0\0";
 
 /// The allocator gives memory back only while it is in use, which in an idle node it hardly is.
 pub fn release() {
-    mimalloc::collect(true);
-}
-
-/// Huge pages save a worker about a tenth of its time. They would swell an idle node, which has them turned off.
-pub fn ask_for_huge_pages(worker: &mut tokio::process::Command) {
-    worker.env("MIMALLOC_ALLOW_THP", "1");
-}
-
-/// A worker inherits the node's ban on huge pages, and would pass it on to users' tools.
-pub fn allow_huge_pages() {
-    _ = rustix::thread::disable_transparent_huge_pages(false);
+    // 4096 stands for all arenas.
+    for order in [c"thread.tcache.flush", c"arena.4096.purge"] {
+        // SAFETY: neither takes nor gives a value.
+        unsafe { tikv_jemalloc_sys::mallctl(order.as_ptr(), null_mut(), null_mut(), null_mut(), 0) };
+    }
 }

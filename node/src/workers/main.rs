@@ -14,7 +14,6 @@ use crate::outcome::MAX_BYTES;
 
 pub fn run() -> Result<()> {
     crate::os::process::take_name();
-    crate::memory::allow_huge_pages();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let Ok(setup) = receive(&socket) else { return Ok(()) };
     let fault = set_up(&setup).err().map(|error| format!("{error:#}"));

@@ -49,9 +49,6 @@ impl Worker {
         if let Some(search_path) = &terms.search_path {
             command.env_clear().env("PATH", search_path).env("LANG", "C.UTF-8").current_dir(scratch.path());
         }
-        if !terms.runs_tools {
-            crate::memory::ask_for_huge_pages(&mut command);
-        }
         let setup = Setup { terms: terms.clone(), inputs, scratch: scratch.path().into(), turn };
         let mut worker =
             Self { child: command.spawn()?, channel: Channel::adopt(ours)?, terms, scratch: Some(scratch) };
