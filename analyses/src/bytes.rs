@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
+/// The bytes of a file, which its readers and caches share.
+pub type Content = std::rc::Rc<Vec<u8>>;
+
 /// How many bytes at the start of `a` and `b` are equal.
 pub fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     // Whole blocks are compared with vector instructions.

@@ -126,7 +126,7 @@ impl Comparer {
         let may_be_sound = !file.old.iter().chain(&file.new).any(is_bad);
         let mut whole = |id: Option<ObjectId>| {
             let Some(id) = id else { return Some(None) };
-            let outline = objects.text(id, |text| self.pieces.outline_whole(text)).ok().flatten();
+            let outline = objects.text(id).ok().and_then(|text| self.pieces.outline_whole(&text));
             self.versions.get_mut(&id)?.is_bad_whole = outline.is_none();
             outline.map(Some)
         };
@@ -144,12 +144,13 @@ impl Comparer {
 
     fn load(&mut self, objects: &Objects, id: ObjectId) -> Result<(), Unreadable> {
         if !self.versions.contains_key(&id) {
-            let version = objects.text(id, |text| Version {
-                language: self.id.name_for(text),
-                outline: self.pieces.outline(text),
+            let text = objects.text(id)?;
+            let version = Version {
+                language: self.id.name_for(&text),
                 is_lfs_pointer: text.starts_with(LFS_POINTER),
+                outline: self.pieces.outline(text),
                 is_bad_whole: false,
-            })?;
+            };
             self.places += version.outline.as_ref().map_or(0, Vec::len);
             self.versions.insert(id, version);
         }

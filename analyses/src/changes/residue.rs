@@ -55,7 +55,7 @@ type Atom<'a> = (bool, Side<'a>);
 fn atoms<'a>(pieces: &'a Pieces, places: &'a [Place]) -> impl Iterator<Item = Atom<'a>> {
     places.iter().flat_map(move |place| {
         let (text, mut atoms) = (pieces.text(place.piece), Vec::new());
-        for token in Scanner::new(pieces.lexicon(), text).map_while(Result::ok) {
+        for token in Scanner::new(pieces.lexicon(), text) {
             let (bytes, side) = (token.bytes(text), |text| Side { line: place.line + token.line, text });
             match token.kind {
                 Kind::DIRECTIVE => atoms.extend(

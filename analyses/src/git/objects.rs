@@ -6,7 +6,8 @@ use std::path::Path;
 use git2::{ObjectFormat, ObjectType, Odb, Oid, Repository, opts};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::packs::{Content, Packs};
+use super::packs::Packs;
+use crate::bytes::{Content, without_bom};
 use crate::{Error, Result};
 
 /// A larger file is skipped. The largest sources that people write by hand have under a tenth of it.
@@ -132,9 +133,14 @@ impl Objects {
         Ok(content)
     }
 
-    /// Calls `with` on a file's text.
-    pub fn text<T>(&self, id: ObjectId, with: impl FnOnce(&[u8]) -> T) -> Result<T, Unreadable> {
-        Ok(with(&crate::bytes::without_bom(&self.file(id)?)))
+    /// A file without its byte order mark.
+    pub fn text(&self, id: ObjectId) -> Result<Content, Unreadable> {
+        let file = self.file(id)?;
+        Ok(if encoding_rs::Encoding::for_bom(&file).is_some() {
+            without_bom(&file).into_owned().into()
+        } else {
+            file
+        })
     }
 
     fn unreadable(&self, id: ObjectId, error: git2::Error) -> Unreadable {

@@ -14,6 +14,7 @@ use gix_pack::data::Entry;
 use gix_pack::data::entry::Header;
 
 use super::delta;
+use crate::bytes::Content;
 
 /// For each of the two caches.
 const CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(12 << 20).unwrap();
@@ -25,8 +26,6 @@ const LANDMARK_BYTES: usize = 4 << 10;
 
 /// Git makes no longer chain, so this one goes round in a circle.
 const MAX_DEPTH: usize = 4_096;
-
-pub type Content = Rc<Vec<u8>>;
 
 /// The number of a pack, and an offset in it.
 type Place = (usize, u64);

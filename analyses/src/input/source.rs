@@ -26,5 +26,5 @@ pub fn source_file(source: &str, rev: Option<&str>, path: &str, clones: &Path) -
     let (history, objects) = pin_folder(&folder, source, rev)?;
     let objects = Objects::open(&objects, history.is_sha256())?;
     let entry = objects.commit(history.tip)?.tree()?.get_path(&Path::new(&history.folder).join(path))?;
-    Ok(objects.text(ObjectId(entry.id()), |content| text(content).into())?)
+    Ok(text(&objects.text(ObjectId(entry.id()))?).into())
 }

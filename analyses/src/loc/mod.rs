@@ -87,13 +87,11 @@ impl Loc {
         if let Some(known) = self.sizes.get(&id) {
             return Ok(*known);
         }
-        let counted = objects.text(id, |text| {
-            let language = named.or_else(|| language_of_script(text).expect("a line fits in memory"))?;
-            Some((
-                language,
-                self.syntaxes.entry(language).or_insert_with(|| Syntax::new(language)).count(text),
-            ))
-        })?;
+        let text = objects.text(id)?;
+        let language = named.or_else(|| language_of_script(&text).expect("a line fits in memory"));
+        let counted = language.map(|language| {
+            (language, self.syntaxes.entry(language).or_insert_with(|| Syntax::new(language)).count(&text))
+        });
         self.sizes.insert(id, counted);
         Ok(counted)
     }

@@ -14,3 +14,4 @@ pub mod outline;
 pub mod piece;
 mod preprocessor;
 mod statements;
+mod trail;

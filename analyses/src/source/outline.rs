@@ -2,7 +2,7 @@
 //!
 //! Equal bytes in the same setting are the same piece, so comparing two versions starts by dropping the
 //! pieces they share, and a piece is parsed only when someone asks for its members, and then once.
-//! Each piece remembers what followed it, so an unchanged one costs a `memcmp`, not a lexer pass.
+//! A version is cut along the [`Trail`] of the last, so an unchanged piece costs a comparison, not a lexer pass.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -11,6 +11,8 @@ use foldhash::HashMap;
 
 use super::member::{Member, Setting, Sort};
 use super::piece::{Cut, Ending, Reader, Scope};
+use super::trail::{Follower, Print, Trail};
+use crate::bytes::Content;
 use crate::syntax::label::Label;
 use crate::syntax::language::Language;
 use crate::syntax::lexer::{Lexicon, count_lines};
@@ -40,12 +42,10 @@ struct Piece {
     text: Rc<[u8]>,
     ending: Ending,
     lines: u32,
-    /// Where it was last cut, and the bytes after it that this took; they may be the last of the file.
+    /// Where it was first cut.
     scope: Scope,
-    after: Vec<u8>,
-    is_at_end: bool,
-    /// The piece that followed it last time.
-    next: Option<PieceId>,
+    /// Its last place on a trail.
+    place: usize,
     members: OnceCell<Result<Vec<Member>, SyntaxError>>,
 }
 
@@ -54,10 +54,8 @@ pub struct Pieces {
     reader: Reader,
     pieces: Vec<Piece>,
     ids: HashMap<Rc<[u8]>, Vec<PieceId>>,
-    first: Option<PieceId>,
+    trail: Trail,
     bytes: usize,
-    /// In the last outline.
-    places: usize,
     /// For [`Self::drop_shared`], where a hash table would cost more than the comparison after it.
     counts: RefCell<Vec<[u32; 2]>>,
 }
@@ -78,9 +76,8 @@ impl Pieces {
             reader: Reader::new(language, measures),
             pieces: Vec::new(),
             ids: HashMap::default(),
-            first: None,
+            trail: Trail::default(),
             bytes: 0,
-            places: 0,
             counts: RefCell::default(),
         }
     }
@@ -107,7 +104,7 @@ impl Pieces {
         self.pieces.clear();
         self.ids = HashMap::default();
         self.reader.blocks.take();
-        (self.first, self.bytes, self.places) = (None, 0, 0);
+        (self.trail, self.bytes) = (Trail::default(), 0);
     }
 
     fn get(&self, id: PieceId) -> &Piece {
@@ -169,42 +166,53 @@ impl Pieces {
     }
 
     /// A bracket without a partner costs only the item that holds it, as far as the layout shows which.
-    pub fn outline(&mut self, text: &[u8]) -> Result<Outline, SyntaxError> {
-        self.outline_sound(text).or_else(|error| match error.cause {
-            Cause::Unbalanced => self.outline_sound(&mend(self.lexicon(), text)?).map_err(|_| error),
+    pub fn outline(&mut self, text: Content) -> Result<Outline, SyntaxError> {
+        self.outline_sound(text.clone()).or_else(|error| match error.cause {
+            Cause::Unbalanced => self.outline_sound(mend(self.lexicon(), &text)?.into()).map_err(|_| error),
             _ => Err(error),
         })
     }
 
-    fn outline_sound(&mut self, text: &[u8]) -> Result<Outline, SyntaxError> {
+    fn outline_sound(&mut self, text: Content) -> Result<Outline, SyntaxError> {
+        let trail = std::mem::take(&mut self.trail);
+        let (outline, prints) = match self.follow(&trail, &text) {
+            Ok(found) => found,
+            Err(error) => {
+                self.trail = trail;
+                return Err(error);
+            }
+        };
+        prints
+            .iter()
+            .enumerate()
+            .for_each(|(place, print)| self.pieces[print.piece.0 as usize].place = place);
+        self.trail = Trail { text, prints };
+        Ok(outline)
+    }
+
+    fn follow(&mut self, trail: &Trail, text: &[u8]) -> Result<(Outline, Vec<Print>), SyntaxError> {
         let mut now = Position { at: 0, line: 0, places: 0, scope: self.reader.file() };
+        let room = trail.prints.len() + 8;
+        let (mut outline, mut prints) = (Outline::with_capacity(room), Vec::with_capacity(room));
         // For each open scope, the position before its head.
-        let (mut outline, mut heads) = (Outline::with_capacity(self.places + 8), Vec::<Position>::new());
-        // The likeliest next pieces. After a new piece there are two, as it may have replaced one.
-        let (mut guesses, mut closed) = ([self.first, None], 0);
+        let (mut heads, mut follower, mut closed) = (Vec::<Position>::new(), Follower::new(trail, text), 0);
         loop {
-            let (rest, known) = (&text[now.at..], self.pieces.len());
-            let found = match guesses.into_iter().flatten().find(|&id| self.fits(id, rest, &now.scope)) {
-                Some(id) => Some(id),
-                None => self
-                    .cut(rest, now.scope, std::mem::take(&mut closed))
-                    .map_err(|error| error.after(now.line))?,
-            };
-            let Some(id) = found else {
+            let mut found = (closed == 0).then(|| follower.guess(now.at, &now.scope)).flatten();
+            if found.is_none() {
+                found = self
+                    .cut(text, now, std::mem::take(&mut closed))
+                    .map_err(|error| error.after(now.line))?;
+                found.inspect(|print| follower.rejoin(print.piece, self.get(print.piece).place));
+            }
+            let Some(print @ Print { piece: id, .. }) = found else {
                 // The item goes on after its scope, so it is read again with that scope closed.
                 now = heads.pop().expect("a file has no tail");
-                (guesses, closed) = ([None; 2], self.text(outline[now.places].piece).len());
+                closed = self.text(outline[now.places].piece).len();
                 outline.truncate(now.places);
+                prints.truncate(now.places);
                 continue;
             };
-            guesses = match self.pieces.len() == known {
-                true => [self.get(id).next, None],
-                false => [guesses[0].and_then(|missed| self.get(missed).next), guesses[0]],
-            };
-            match outline.last() {
-                Some(last) => self.pieces[last.piece.0 as usize].next = Some(id),
-                None => self.first = Some(id),
-            }
+            prints.push(print);
             outline.push(Place { piece: id, line: now.line, inside: None });
             let (piece, before) = (self.get(id), now);
             (now.at, now.line, now.places) =
@@ -220,10 +228,7 @@ impl Pieces {
                     now.scope = inner;
                 }
                 Ending::Closes(_) => {
-                    let Some(head) = heads.pop() else {
-                        self.places = outline.len();
-                        return Ok(outline);
-                    };
+                    let Some(head) = heads.pop() else { return Ok((outline, prints)) };
                     outline[head.places].inside =
                         (!now.scope.is_wrapper).then_some((now.places - head.places - 1) as u32);
                     now.scope = head.scope;
@@ -232,14 +237,13 @@ impl Pieces {
         }
     }
 
-    /// Whether [`Reader::cut`] would find this piece at the start of `text`.
-    fn fits(&self, id: PieceId, text: &[u8], scope: &Scope) -> bool {
-        let piece = self.get(id);
-        let rest = text.strip_prefix(&*piece.text).and_then(|rest| rest.strip_prefix(&*piece.after));
-        piece.scope == *scope && rest.is_some_and(|rest| rest.is_empty() || !piece.is_at_end)
-    }
-
-    fn cut(&mut self, text: &[u8], scope: Scope, closed: usize) -> Result<Option<PieceId>, SyntaxError> {
+    fn cut(
+        &mut self,
+        text: &[u8],
+        Position { at: start, scope, .. }: Position,
+        closed: usize,
+    ) -> Result<Option<Print>, SyntaxError> {
+        let text = &text[start..];
         let known_head = |head: &[u8]| {
             let pieces = self.ids.get(head)?.iter().map(|&id| self.get(id));
             pieces
@@ -248,7 +252,7 @@ impl Pieces {
                 .find(|it| matches!(it, Ending::Opens(_)))
         };
         let Some(cut) = self.reader.cut(text, &scope, closed, known_head)? else { return Ok(None) };
-        let (own, read) = (&text[..cut.end], cut.end..cut.read + PEEKED_BYTES);
+        let (own, read) = (&text[..cut.end], cut.read + PEEKED_BYTES);
         let same = |id: &&PieceId| {
             self.get(**id).scope.setting == scope.setting && self.get(**id).ending == cut.ending
         };
@@ -257,10 +261,7 @@ impl Pieces {
             self.ids.entry(self.get(id).text.clone()).or_default().push(id);
             id
         });
-        let piece = &mut self.pieces[id.0 as usize];
-        (piece.scope, piece.is_at_end) = (scope, read.end > text.len());
-        text[read.start..read.end.min(text.len())].clone_into(&mut piece.after);
-        Ok(Some(id))
+        Ok(Some(Print { piece: id, scope, start, read }))
     }
 
     fn add(&mut self, text: &[u8], scope: Scope, cut: Cut) -> PieceId {
@@ -270,9 +271,7 @@ impl Pieces {
             ending: cut.ending,
             lines: count_lines(text),
             scope,
-            after: Vec::new(),
-            is_at_end: true,
-            next: None,
+            place: usize::MAX,
             members: cut.members.map_or_else(OnceCell::new, |members| OnceCell::from(Ok(members))),
         });
         PieceId(self.pieces.len() as u32 - 1)

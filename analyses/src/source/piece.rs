@@ -137,9 +137,9 @@ impl Reader {
             if open.last().is_some_and(|it| is_call == Some(false) || it.kind != Kind::mark(b'(')) {
                 lexer.skip_plain();
             }
-            let unended =
-                |cause, lexer: &Lexer| SyntaxError { line: count_lines(&text[..lexer.position()]), cause };
-            let Some(token) = lexer.next().transpose().map_err(|error| unended(error.cause, &lexer))? else {
+            let Some(token) = lexer.next() else {
+                let line = || count_lines(&text[..lexer.position()]);
+                lexer.outcome().map_err(|error| SyntaxError { line: line(), ..error })?;
                 break None;
             };
             if token.kind.is_aside() {
@@ -239,7 +239,10 @@ impl Reader {
             if open == 0 && !has_comment {
                 cutter.feed(&self.lexicon, last);
             }
-            let Some(token) = lexer.next().transpose()? else { break };
+            let Some(token) = lexer.next() else {
+                lexer.outcome()?;
+                break;
+            };
             let mark = token.kind.as_mark();
             if token.kind.is_aside() {
                 has_comment = true;

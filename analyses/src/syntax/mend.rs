@@ -16,8 +16,9 @@ struct Open {
 
 /// The text with the same lines. Brackets are closed where their lines' indentation ends.
 pub fn mend(lexicon: &Lexicon, text: &[u8]) -> Result<Text, SyntaxError> {
-    let tokens = Scanner::new(lexicon, text).filter(|token| !token.is_ok_and(|token| token.kind.is_aside()));
-    let tokens: Vec<Token> = tokens.collect::<Result<_, _>>()?;
+    let mut scanner = Scanner::new(lexicon, text);
+    let tokens: Vec<Token> = scanner.by_ref().filter(|token| !token.kind.is_aside()).collect();
+    scanner.outcome()?;
     let count = |mark| tokens.iter().filter(|token| token.kind.as_mark() == mark).count() as isize;
     // For each kind of bracket, how many more are opened than closed.
     let mut surplus = [b"()", b"[]", b"{}"].map(|pair| count(pair[0]) - count(pair[1]));

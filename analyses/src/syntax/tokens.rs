@@ -43,7 +43,6 @@ impl<'a> Tokens<'a> {
         let (mut open, mut angles) = (Vec::new(), Vec::new());
         let mut lexer = Lexer::new(lexicon, text, None);
         while let Some(token) = lexer.next() {
-            let token = token?;
             if token.kind.is_aside() {
                 tokens.comments.push(token);
                 continue;
@@ -83,6 +82,7 @@ impl<'a> Tokens<'a> {
                 tokens.partners[start] = index as u32;
             }
         }
+        lexer.outcome()?;
         match open.pop() {
             Some((index, _)) => Err(tokens.error(index as u32, Cause::Unbalanced)),
             None => Ok(tokens),

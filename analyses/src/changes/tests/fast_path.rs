@@ -65,7 +65,8 @@ fn check(language: &str, grammar: &Grammar, seed: u64) {
     let texts: Vec<_> = texts.collect();
     // One set of pieces sees all versions, as in a task.
     let (mut fast, mut whole) = (pieces(language), pieces(language));
-    let cut: Vec<_> = texts.iter().map(|text| fast.outline(text.as_bytes()).expect(text)).collect();
+    let cut: Vec<_> =
+        texts.iter().map(|text| fast.outline(text.as_bytes().to_vec().into()).expect(text)).collect();
     let uncut: Vec<_> = texts.iter().map(|text| whole.outline_whole(text.as_bytes()).expect(text)).collect();
     // From no file, through the versions, to no file.
     for new in 0..=texts.len() {

@@ -34,7 +34,7 @@ fn check_with(extension: &str, edit: &str, show: fn(&Change) -> String, expected
         let mut pieces = pieces(extension);
         let outlines = versions(edit).map(|text| match is_whole {
             true => pieces.outline_whole(text.as_bytes()),
-            false => Some(pieces.outline(text.as_bytes()).unwrap()),
+            false => Some(pieces.outline(text.into_bytes().into()).unwrap()),
         });
         // Only the fast path reads macros and errors.
         let [Some(old), Some(new)] = outlines else { continue };

@@ -7,7 +7,6 @@ use std::collections::VecDeque;
 
 use super::scanner::Scanner;
 use super::{Kind, Token};
-use crate::syntax::SyntaxError;
 
 #[derive(Clone, Default)]
 pub struct Blocks {
@@ -36,22 +35,23 @@ impl Blocks {
         Self { heads: head.into_iter().collect(), ..Self::default() }
     }
 
-    pub fn next(&mut self, scanner: &mut Scanner) -> Option<Result<Token, SyntaxError>> {
-        if self.ready.is_empty()
-            && !self.ended
-            && let Err(error) = self.read(scanner)
-        {
-            return Some(Err(error));
+    pub fn next(&mut self, scanner: &mut Scanner) -> Option<Token> {
+        if self.ready.is_empty() && !self.ended {
+            self.read(scanner);
         }
-        self.ready.pop_front().map(Ok)
+        self.ready.pop_front()
     }
 
     /// Makes the next token of code ready, with the comments and braces before it.
-    fn read(&mut self, scanner: &mut Scanner) -> Result<(), SyntaxError> {
-        let mut next = scanner.next().transpose()?;
+    fn read(&mut self, scanner: &mut Scanner) {
+        let mut next = scanner.next();
         while let Some(comment) = next.filter(|token| token.kind.is_aside()) {
             self.ready.push_back(comment);
-            next = scanner.next().transpose()?;
+            next = scanner.next();
+        }
+        if scanner.error.is_some() {
+            self.ended = true;
+            return self.ready.clear();
         }
         let after_colon = self.brackets == 0 && self.last.is_some_and(|last| last.kind == Kind::mark(b':'));
         let starts_line = self.brackets == 0 && next.is_none_or(|it| it.starts_line || self.column.is_none());
@@ -66,7 +66,7 @@ impl Blocks {
         }
         let Some(token) = next else {
             self.ended = true;
-            return Ok(());
+            return;
         };
         if starts_line || opens {
             self.in_head = starts_line && scanner.lexicon.traits(token.kind).head_word;
@@ -78,7 +78,6 @@ impl Blocks {
         }
         self.last = Some(token);
         self.ready.push_back(Token { starts_line: starts_line || opens, ..token });
-        Ok(())
     }
 
     /// Closes the blocks that the new line is outside of, among the comments from `at` on.

@@ -24,7 +24,7 @@ impl Scanner<'_> {
         if !line.iter().any(|byte| b"\"'`/\\\x0b".contains(byte)) {
             return from + line.trim_ascii_end().len();
         }
-        let line = self.from(from, Directives::None).map_while(Result::ok);
+        let line = self.from(from, Directives::None);
         let words = line.take_while(|token| !token.starts_line).filter(|token| !token.kind.is_aside());
         words.last().map_or(from, |last| last.end as usize)
     }
@@ -35,7 +35,7 @@ impl Scanner<'_> {
         let (mut open, mut is_balanced) = (0_i32, true);
         // For each `#if` inside, whether its first branch has ended.
         let mut inner: Vec<bool> = Vec::new();
-        for token in self.from(start, Directives::Lines).map_while(Result::ok) {
+        for token in self.from(start, Directives::Lines) {
             match (token.kind, split(token.bytes(self.text)).0) {
                 (Kind::DIRECTIVE, [b'i', b'f', ..]) => inner.push(false),
                 (Kind::DIRECTIVE, b"else") if inner.is_empty() && is_dead => return Some(token.end as usize),
@@ -64,6 +64,5 @@ fn split(directive: &[u8]) -> (&[u8], &[u8]) {
 
 /// The tokens of a directive, without its comments.
 pub fn directive_tokens<'a>(lexicon: &'a Lexicon, directive: &'a [u8]) -> impl Iterator<Item = Token> {
-    let tokens = Scanner::new(lexicon, directive).from(0, Directives::None);
-    tokens.map_while(Result::ok).filter(|token| !token.kind.is_aside())
+    Scanner::new(lexicon, directive).from(0, Directives::None).filter(|token| !token.kind.is_aside())
 }

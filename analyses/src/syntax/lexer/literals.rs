@@ -82,7 +82,7 @@ impl Scanner<'_> {
         }
         let (text, mut depth) = (code.text, 0_u32);
         loop {
-            let token = code.next()?.ok().filter(|token| token.kind != Kind::STRAY)?;
+            let token = code.next().filter(|token| token.kind != Kind::STRAY)?;
             match token.kind.as_mark() {
                 b'}' if depth == 0 => return Some(token.end as usize),
                 b'(' | b'[' | b'{' => depth += 1,

@@ -50,6 +50,11 @@ impl<'a> Lexer<'a> {
         is_plain.then(|| known(&scanner.text[scanner.at..]))?.inspect(|gap| scanner.skip(gap))
     }
 
+    /// As [`Scanner::outcome`].
+    pub fn outcome(&self) -> Result<(), SyntaxError> {
+        self.scanner.outcome()
+    }
+
     /// How far the text has been read.
     pub fn position(&self) -> usize {
         self.scanner.at
@@ -57,7 +62,7 @@ impl<'a> Lexer<'a> {
 }
 
 impl Iterator for Lexer<'_> {
-    type Item = Result<Token, SyntaxError>;
+    type Item = Token;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {

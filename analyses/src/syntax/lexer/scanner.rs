@@ -33,10 +33,12 @@ pub struct Scanner<'a> {
     /// How many strings have holes around it.
     pub(super) holes: u8,
     pub(super) modes: Vec<Mode>,
+    /// A `Result` for each token would not stay in registers.
+    pub(super) error: Option<SyntaxError>,
 }
 
 impl Iterator for Scanner<'_> {
-    type Item = Result<Token, SyntaxError>;
+    type Item = Token;
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
@@ -55,7 +57,8 @@ impl Iterator for Scanner<'_> {
             if self.modes.is_empty() { self.token(first, start) } else { self.in_element(first, start) };
         let Some((kind, end)) = found else {
             self.text = &self.text[..start];
-            return Some(Err(SyntaxError { line, cause: Cause::Unterminated }));
+            self.error = Some(SyntaxError { line, cause: Cause::Unterminated });
+            return None;
         };
         if (Kind::STRING.0..=Kind::DIRECTIVE.0).contains(&kind.0) {
             self.line += count_lines(&self.text[start..end]);
@@ -65,7 +68,7 @@ impl Iterator for Scanner<'_> {
             (self.last, self.starts_line) = (if is_postfix { Kind::NAME } else { kind }, false);
         }
         self.at = end;
-        Some(Ok(Token { kind, starts_line, start: start as u32, end: end as u32, line }))
+        Some(Token { kind, starts_line, start: start as u32, end: end as u32, line })
     }
 }
 
@@ -87,7 +90,13 @@ impl<'a> Scanner<'a> {
             directives,
             holes: 0,
             modes: Vec::new(),
+            error: None,
         }
+    }
+
+    /// Once it gives no more tokens, whether that is for the end of the text.
+    pub fn outcome(&self) -> Result<(), SyntaxError> {
+        self.error.map_or(Ok(()), Err)
     }
 
     /// Passes over tokens that can be no bracket, and hide none, for a reader that only matches brackets. Lines are

@@ -5,14 +5,16 @@ use crate::LanguageId;
 #[track_caller]
 fn check(extension: &str, text: &str, expected: &str) {
     let lexicon = Lexicon::new(LanguageId::of_path(format!(".{extension}").as_bytes()).unwrap().language());
-    let tokens = Lexer::new(&lexicon, text.as_bytes(), None).map(|token| match token {
-        Ok(Token { kind: Kind::INDENT, .. }) => "→",
-        Ok(Token { kind: Kind::DEDENT, .. }) => "←",
-        Ok(Token { kind: Kind::STRAY, .. }) => "<stray>",
-        Ok(token) => &text[token.start as usize..token.end as usize],
-        Err(_) => "<error>",
-    });
-    assert_eq!(tokens.collect::<Vec<_>>().join("¦"), expected);
+    let mut lexer = Lexer::new(&lexicon, text.as_bytes(), None);
+    let spelt = |token: Token| match token.kind {
+        Kind::INDENT => "→",
+        Kind::DEDENT => "←",
+        Kind::STRAY => "<stray>",
+        _ => &text[token.start as usize..token.end as usize],
+    };
+    let mut tokens: Vec<_> = lexer.by_ref().map(spelt).collect();
+    tokens.extend(lexer.outcome().err().map(|_| "<error>"));
+    assert_eq!(tokens.join("¦"), expected);
 }
 
 /// The tokens are those between the `¦`s, when a space stands for each.
