@@ -230,7 +230,7 @@ impl<'a> Sink<'a> {
     pub fn file(&mut self, entry: Entry, content: impl Read) -> Result<()> {
         let (Output { files, data, .. }, size) = (&mut self.output, entry.size);
         files.push(entry);
-        let path = self.place.map(|(_, scratch)| scratch.join(ATTACHMENT)).unwrap_or_default();
+        let path = self.place.map_or_default(|(_, scratch)| scratch.join(ATTACHMENT));
         if files.size() > INLINE_BYTES && self.attachment.is_none() {
             self.attachment
                 .insert(crate::scratch::create(&path)?)

@@ -117,7 +117,7 @@ impl Spec {
             options: self.options.clone(),
             tables: self.computed.clone(),
             stage,
-            project: input.map(|input| input.project.clone()).unwrap_or_default(),
+            project: input.map_or_default(|input| input.project.clone()),
             sha256: history.is_some_and(|history| history.is_sha256()),
             parts: share
                 .filter(|_| stage == 0)

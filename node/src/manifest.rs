@@ -99,7 +99,7 @@ impl Bundle {
     pub fn check(&self) -> Result<()> {
         ensure!(self.files.len() <= MAX_FILES, "an input has more than {MAX_FILES} files");
         for Member { name, size, chunks } in &self.files {
-            let plain = name.strip_prefix("pack/").unwrap_or(name);
+            let plain = name.trim_prefix("pack/");
             let is_plain = plain.starts_with(|first: char| first.is_ascii_alphanumeric())
                 && plain.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
             ensure!(is_plain, "an input has a file with the forbidden name {name:?}");

@@ -101,7 +101,7 @@ impl Peer {
 
     /// The plans that a new seal must differ from.
     pub fn void_plans(&self, job: JobId) -> Vec<PlanId> {
-        self.jobs.get(&job).map(|work| work.stock.void()).unwrap_or_default()
+        self.jobs.get(&job).map_or_default(|work| work.stock.void())
     }
 
     pub fn change_profile(&mut self, change: impl FnOnce(&mut Profile)) {

@@ -66,7 +66,7 @@ impl Periods {
         (starts.len() <= MAX_PERIODS).then(|| Self {
             starts,
             labels,
-            length: length.strip_prefix("1 ").unwrap_or(length).into(),
+            length: length.trim_prefix("1 ").into(),
         })
     }
 

@@ -253,7 +253,7 @@ impl Case {
         // A real input may have items that fail.
         let ours = || {
             cost_and_peak(|| {
-                assert!(matches!(one.run(&self.command("-o out --no-cache")).status, Some(0 | 3)))
+                std::assert_matches!(one.run(&self.command("-o out --no-cache")).status, Some(0 | 3))
             })
         };
         let [peer, ours] = medians(runs, [&peer, &ours]);
@@ -262,8 +262,7 @@ impl Case {
             Cost { seconds: peer.seconds * factor, cpu_seconds: peer.cpu_seconds * factor, ..peer },
             if peer.seconds.is_nan() { format!("failed: {line}") } else { String::new() },
         );
-        let growth =
-            usual.map(|usual| format!(", {:.1}x the usual", ours.seconds / usual)).unwrap_or_default();
+        let growth = usual.map_or_default(|usual| format!(", {:.1}x the usual", ours.seconds / usual));
         self.print(
             "one core",
             ours,

@@ -21,7 +21,7 @@ pub fn run(path: &Path, extension: &str) {
     let marks = |blob: &str| {
         let text =
             Command::new("git").args(["cat-file", "blob", blob]).current_dir(path).output().unwrap().stdout;
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).iter().copied();
+        let text = text.trim_prefix("\u{feff}".as_bytes()).iter().copied();
         text.filter(|byte| !byte.is_ascii_whitespace() && !DECORATION.contains(byte)).collect::<Vec<_>>()
     };
     let log = Repository(path.into()).git(&format!(

@@ -222,7 +222,7 @@ impl Running {
     }
 
     fn output(&self, which: usize) -> String {
-        String::from_utf8_lossy(&fs::read(&self.outputs[which]).unwrap()).into()
+        String::from_utf8_lossy_owned(fs::read(&self.outputs[which]).unwrap())
     }
 
     pub fn stdout(&self) -> String {

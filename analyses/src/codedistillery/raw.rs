@@ -52,7 +52,7 @@ impl<'a> Record<'a> {
             }
             None => (self.0[11], self.0[10] == b"CLASS"),
         };
-        let member = name.strip_prefix(TEST_MARK.as_bytes()).unwrap_or(name);
+        let member = name.trim_prefix(TEST_MARK.as_bytes());
         let head = &member[..memchr::memchr2(b'(', b' ', member).unwrap_or(member.len())];
         let (mut suite, mut start) = (None, 0);
         for end in memchr::memchr_iter(b'.', head).chain(is_class.then_some(head.len())) {

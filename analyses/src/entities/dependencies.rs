@@ -30,8 +30,7 @@ const IMPORT_WORDS: [&str; 9] =
 
 /// `head` is the project, the commit and the path.
 pub fn write([project, commit, path]: [Cell; 3], touch: &Touch, sink: &mut Sink) {
-    let [old, new] =
-        [touch.old, touch.new].map(|entry| entry.map(|entry| uses(entry.member)).unwrap_or_default());
+    let [old, new] = [touch.old, touch.new].map(|entry| entry.map_or_default(|entry| uses(entry.member)));
     let member = text(&touch.site.name);
     for (event, uses) in [("removed", old.difference(&new)), ("added", new.difference(&old))] {
         for (relation, target) in uses {
@@ -65,7 +64,7 @@ fn plain(text: &[u8]) -> &[u8] {
 
 /// The module or name of an import: what is quoted, or else what follows its keywords.
 fn imported(import: &[u8]) -> &[u8] {
-    let mut rest = import.strip_suffix(b";").unwrap_or(import);
+    let mut rest = import.trim_suffix(b";");
     if let Some(quoted) = rest.split(|byte| b"\"'".contains(byte)).nth(1) {
         return quoted;
     }
@@ -82,5 +81,5 @@ fn imported(import: &[u8]) -> &[u8] {
         .filter_map(|it| memchr::memmem::find(rest, it))
         .min();
     let rest = rest[..end.unwrap_or(rest.len())].trim_ascii_end();
-    rest.strip_prefix(b"<").and_then(|it| it.strip_suffix(b">")).unwrap_or(rest)
+    rest.strip_circumfix(b"<", b">").unwrap_or(rest)
 }

@@ -29,7 +29,7 @@ pub static LINES: Table =
 type Object<'a> = IndexMap<String, &'a RawValue>;
 
 fn without_bom(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+    line.trim_prefix("\u{feff}".as_bytes()).trim_ascii()
 }
 
 /// Output that is not all JSON objects fails the item, and gives no row.

@@ -156,7 +156,7 @@ impl Options {
 
     /// If `word` is a relative path that starts with the name of something shipped, its path in `{with}`.
     pub fn shipped<'a>(&self, word: &'a str) -> Option<&'a str> {
-        let path = word.strip_prefix("./").unwrap_or(word);
+        let path = word.trim_prefix("./");
         let first = path.split('/').next()?;
         self.with.iter().any(|it| it.file_name().is_some_and(|name| name == first)).then_some(path)
     }

@@ -47,7 +47,7 @@ impl Stream {
         self.content.rewind().map_err(Error::damaged)?;
         for line in BufReader::new(&mut self.content).split(b'\n') {
             let line = line.map_err(Error::damaged)?;
-            let line = line.strip_suffix(b"\r").unwrap_or(&line);
+            let line = line.trim_suffix(b"\r");
             if !line.is_empty() {
                 take(line);
             }

@@ -159,7 +159,7 @@ impl Workplace {
                         context.parts().next().ok_or(Error::damaged("a task lacks its history"))??;
                     make_repository(&repository, share(0)?, &history, *id, has_tree)?;
                 }
-                let parent = parent.map(|parent| parent.to_string()).unwrap_or_default();
+                let parent = parent.map_or_default(|parent| parent.to_string());
                 values.extend([
                     ("{repo}", repository.into()),
                     ("{commit}", id.to_string().into()),

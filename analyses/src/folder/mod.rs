@@ -172,7 +172,7 @@ impl<'a> Folder<'a> {
             "rows": Value::from_iter(tallies.iter().map(|tally| (tally.table.clone(), tally.rows))),
             "tasks": {"total": provenance.tasks, "cached": provenance.cached},
             "nodes": Value::from_iter(provenance.nodes.iter().map(|(name, tasks)| json!({"name": name, "tasks": tasks}))),
-            "timeline": provenance.job.as_ref().map(|_| provenance.timeline.few()).unwrap_or_default(),
+            "timeline": provenance.job.as_ref().map_or_default(|_| provenance.timeline.few()),
             "files": Value::from_iter(names.chain([LOCK, MANIFEST])),
             "file_count": self.files,
         })

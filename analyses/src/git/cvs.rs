@@ -67,7 +67,7 @@ pub fn convert(path: &Path, cache: &Path) -> Result<PathBuf> {
         );
         // Another run may have got there first.
         std::fs::rename(draft.path(), &converted)
-            .or_else(|cause| converted.exists().then_some(()).ok_or(cause))
+            .or_else(|cause| converted.exists().ok_or(cause))
             .map_err(Error::file(&converted))?;
     }
     Ok(converted)
@@ -142,6 +142,6 @@ fn tidy(mut stream: impl BufRead, mut out: impl Write) -> io::Result<()> {
 pub fn split_message(message: &str) -> (&str, impl Iterator<Item = (&str, &str)>) {
     // An empty line comes before them, also where there are none, as for files that were removed.
     let end = message.rfind(&format!("\n\n{REVISION}")).map(|at| at + 1);
-    let (own, rest) = message.split_at(end.unwrap_or(message.strip_suffix('\n').unwrap_or(message).len()));
+    let (own, rest) = message.split_at(end.unwrap_or(message.trim_suffix('\n').len()));
     (own, rest.lines().filter_map(|line| line.strip_prefix(REVISION)?.rsplit_once(' ')))
 }

@@ -18,7 +18,7 @@ pub fn borrow(folder: &Path, objects: &Path, history: &History, head: Option<Obj
         ("config", format!("[core]\nrepositoryformatversion={version}\nbare={bare}\n{extension}")),
         ("shallow", history.shallow.iter().map(|id| format!("{id}\n")).collect()),
         ("objects/info/alternates", format!("{}\n", objects.display())),
-        ("refs/heads/main", head.map(|id| format!("{id}\n")).unwrap_or_default()),
+        ("refs/heads/main", head.map_or_default(|id| format!("{id}\n"))),
     ];
     let write = || {
         ["refs/heads", "objects/info", "objects/pack"]

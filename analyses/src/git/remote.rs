@@ -58,8 +58,7 @@ impl Url {
             None => self.public.split_once(':').map_or("", |(_, path)| path),
         };
         let path = path.trim_end_matches('/');
-        let parts: Vec<_> =
-            path.strip_suffix(".git").unwrap_or(path).split('/').filter(|it| !it.is_empty()).collect();
+        let parts: Vec<_> = path.trim_suffix(".git").split('/').filter(|it| !it.is_empty()).collect();
         parts[parts.len().saturating_sub(2)..].join("/")
     }
 

@@ -28,7 +28,7 @@ impl Spans {
         let (mut spans, mut start) = (Vec::with_capacity(text.len() / 24), 0);
         for end in memchr::memchr_iter(b'\n', text).chain([text.len()]) {
             let line = &text[start..end];
-            let mut parts = line.strip_suffix(b"\r").unwrap_or(line).chunks(SPAN_BYTES).peekable();
+            let mut parts = line.trim_suffix(b"\r").chunks(SPAN_BYTES).peekable();
             spans.extend((parts.peek().is_none() && end < text.len()).then_some(1));
             while let Some(part) = parts.next() {
                 let bytes = part.len() + usize::from(parts.peek().is_none() && end < text.len());

@@ -75,7 +75,7 @@ impl Window {
         sink: &mut Sink,
     ) -> Result<Versions> {
         let own = self.mailmap.map(|id| objects.file(id)).transpose()?;
-        let own = own.as_ref().map(|file| String::from_utf8_lossy(file)).unwrap_or_default();
+        let own = own.as_ref().map_or_default(|file| String::from_utf8_lossy(file));
         let people = [&own, miner.filter().mailmap.as_str()].map(Mailmap::new);
         let (globs, renames, mut versions) = (miner.filter().globs()?, M::RENAMES, Versions::default());
         // Packs keep the newest tree whole, and older ones as deltas from it.

@@ -52,5 +52,5 @@ pub fn stream(content: impl Read, mut take: impl FnMut(u64, &[u8])) -> io::Resul
 
 /// A line without a byte order mark, and without space around it.
 pub fn trimmed(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+    line.trim_prefix("\u{feff}".as_bytes()).trim_ascii()
 }

@@ -22,8 +22,7 @@ pub fn read(path: &Path) -> Result<Vec<Request>> {
 
 fn request(line: &str, folder: &Path) -> Result<Request, String> {
     // A spreadsheet may put each field in quotes.
-    let unquoted =
-        |field: &str| field.strip_prefix('"')?.strip_suffix('"').map(|it| it.replace("\"\"", "\""));
+    let unquoted = |field: &str| field.strip_circumfix('"', '"').map(|it| it.replace("\"\"", "\""));
     let fields =
         line.trim_end().split('\t').map(str::trim).map(|field| unquoted(field).unwrap_or(field.into()));
     let mut fields = fields.map(|field| Some(field).filter(|it| !it.is_empty()));

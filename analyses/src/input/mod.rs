@@ -229,7 +229,7 @@ pub fn lock_file(inputs: &[Input]) -> String {
             format!(
                 "{}\t{}\t{}\n",
                 input.source,
-                input.history.as_ref().map(History::rev).unwrap_or_default(),
+                input.history.as_ref().map_or_default(History::rev),
                 input.project
             )
         })
@@ -250,7 +250,7 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 
 fn folder_name(path: &Path) -> String {
     let names = path.iter().rev().map(|name| name.to_string_lossy());
-    let mut names = names.map(|name| name.strip_suffix(".git").unwrap_or(&name).to_owned());
+    let mut names = names.map(|name| name.trim_suffix(".git").to_owned());
     names.find(|name| !name.is_empty()).unwrap_or_default()
 }
 

@@ -112,10 +112,7 @@ impl Recorder {
         let fields = |header: &[u8]| {
             let mut fields = header.split(|byte| *byte == b'\n').map(text);
             std::array::from_fn(|at| {
-                fields
-                    .next()
-                    .map(|it| if at == LEVEL { it.to_uppercase() } else { it.into() })
-                    .unwrap_or_default()
+                fields.next().map_or_default(|it| if at == LEVEL { it.to_uppercase() } else { it.into() })
             })
         };
         Events {

@@ -126,7 +126,7 @@ pub fn clean<'a>(line: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
         buffer.extend(rest);
         rest = buffer;
     }
-    rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rest).trim_ascii_end()
+    rest.trim_prefix("\u{feff}".as_bytes()).trim_ascii_end()
 }
 
 #[cfg(test)]

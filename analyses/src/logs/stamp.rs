@@ -292,7 +292,7 @@ impl Follower {
     }
 
     fn learn(&mut self, window: &[u8; WINDOW], (stamp, length): (Stamp, usize)) -> Option<(Stamp, usize)> {
-        (self.text, self.found) = (*window, Some((stamp, length)).filter(|_| length < WINDOW));
+        (self.text, self.found) = (*window, (length < WINDOW).then_some((stamp, length)));
         self.fixed = u32::MAX >> WINDOW.saturating_sub(length + 1);
         self.digits.clear();
         let is_clock =

@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
             detail.label = Label::Keyword;
         }
         match member.details.iter_mut().find(|it| it.label == detail.label && it.label != Label::Modifier) {
-            Some(first) => first.text.extend([b' '].into_iter().chain(detail.text)),
+            Some(first) => first.text.extend(std::iter::once(b' ').chain(detail.text)),
             None => member.details.push(detail),
         }
     }
@@ -262,7 +262,7 @@ impl<'a> Builder<'a> {
                 member.outline = Kinds::of(self.tokens, node.span()).hash;
             }
             Sort::Initializer => {
-                member.rename(member.detail(Label::Modifier).map(|it| it.text.clone()).unwrap_or_default());
+                member.rename(member.detail(Label::Modifier).map_or_default(|it| it.text.clone()));
             }
             Sort::Extension => {
                 // `Stack<T>` extends `Stack`, whatever its parameter is called.

@@ -142,6 +142,6 @@ impl Member {
 impl From<Member> for Parameter {
     fn from(Member { name, mut details, line, .. }: Member) -> Self {
         let type_name = details.extract_if(.., |detail| detail.label == Label::Type).next();
-        Self { name, type_name: type_name.map(|detail| detail.text).unwrap_or_default(), details, line }
+        Self { name, type_name: type_name.map_or_default(|detail| detail.text), details, line }
     }
 }

@@ -290,7 +290,7 @@ impl Tests {
 
     /// Whether an annotation, as in `@org.junit.Test(timeout = 1)` or `#[cfg(test)]`, marks a test.
     pub fn is_test_annotation(&self, text: &[u8]) -> bool {
-        let whole = text.strip_suffix(b"]").unwrap_or(text);
+        let whole = text.trim_suffix(b"]");
         let head = whole.split(|&byte| byte == b'(').next().unwrap_or(whole);
         [whole, head].into_iter().any(|text| {
             among(self.annotations, text.rsplit(|byte| b"@[.:".contains(byte)).next().unwrap_or(text))

@@ -69,7 +69,7 @@ impl Cutter {
             let gaps = !atoms | dots & (dots << 1 | std::mem::replace(&mut last_dot, dots >> 63));
             let start_before = |bits: u64, earlier| match gaps & bits {
                 0 => earlier,
-                before => base + 64 - before.leading_zeros() as usize,
+                before => base + before.bit_width() as usize,
             };
             // A carry runs from each seed to the end of its atom.
             let (sum, overflows) = (!gaps).carrying_add(seeds, is_open);

@@ -57,7 +57,7 @@ proptest! {
     #[test]
     fn the_cutter_agrees_with_a_plain_loop(message in "([a-c]{0,70}[ -@Z-a{é.]{0,3}){0,12}") {
         let (bytes, mut expected, mut atom) = (message.as_bytes(), Vec::new(), Vec::new());
-        for (at, byte) in bytes.iter().copied().chain([b' ']).enumerate() {
+        for (at, byte) in bytes.iter().copied().chain(*b" ").enumerate() {
             if is_in_atom(if at > 0 { bytes[at - 1] } else { 0 }, byte) {
                 atom.push(byte);
                 continue;

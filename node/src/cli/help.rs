@@ -55,7 +55,7 @@ fn with_examples(command: Command, parents: &str) -> Command {
     let path = format!("{parents}{} ", command.get_name());
     let own = EXAMPLES.iter().filter(|example| format!("{example} ").starts_with(&path)).take(SHOWN);
     let lines: String = own.map(|example| format!("\n  gleaner {example}")).collect();
-    let before = command.get_after_help().map(|text| format!("{text}\n\n")).unwrap_or_default();
+    let before = command.get_after_help().map_or_default(|text| format!("{text}\n\n"));
     command
         .after_help(format!("{before}Example:{lines}"))
         .mut_subcommands(|inner| with_examples(inner, &path))

@@ -73,8 +73,8 @@ pub fn to_json(Standing { id, job, progress, collected, .. }: &Standing) -> Valu
 
 pub fn list(jobs: &[Standing], paces: &mut Paces) -> String {
     let row = |standing @ Standing { id, job, progress, .. }: &Standing| {
-        let left = paces.time_left(standing).map(|left| format!(", time left: {left}")).unwrap_or_default();
-        let reason = progress.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        let left = paces.time_left(standing).map_or_default(|left| format!(", time left: {left}"));
+        let reason = progress.reason.as_ref().map_or_default(|reason| format!(": {reason}"));
         let tasks = format!("{}/{}", progress.done, progress.total);
         [
             id.to_string(),

@@ -55,7 +55,7 @@ fn text(Overview { nodes, jobs, .. }: &Overview, paces: &mut Paces) -> String {
         let notes = [(index == 0, "this node"), (node.durable, "durable"), (node.leaving, "leaving")];
         let notes: Vec<_> =
             notes.iter().filter(|note| note.0).map(|note| note.1).chain(node.reason.as_deref()).collect();
-        let address = node.addresses.first().map(ToString::to_string).unwrap_or_default();
+        let address = node.addresses.first().map_or_default(ToString::to_string);
         [node.name.clone(), node.state.clone(), node.workers.to_string(), address, notes.join(", ")]
     };
     let nodes = table(["NODE", "STATE", "WORKERS", "ADDRESS", ""], nodes.iter().enumerate().map(row));

@@ -53,7 +53,7 @@ pub fn summary(findings: &Findings, provenance: &Provenance, folder: &Path, took
         took.as_secs_f64(),
         count(provenance.tasks, "task")
     ));
-    let quoted = shlex::try_quote(&folder.to_string_lossy()).map(|it| plain(&it)).unwrap_or_default();
+    let quoted = shlex::try_quote(&folder.to_string_lossy()).map_or_default(|it| plain(&it));
     lines.push(format!("To look at it: gleaner report {quoted}, or gleaner show {quoted}"));
     lines.join("\n")
 }

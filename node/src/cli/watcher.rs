@@ -91,7 +91,7 @@ impl Watcher {
             shown.push(Job {
                 id: id.to_string(),
                 title: format!("{} of {}", job.analysis, job.title),
-                state: name(progress.state) + &detail.map(|detail| format!(": {detail}")).unwrap_or_default(),
+                state: name(progress.state) + &detail.map_or_default(|detail| format!(": {detail}")),
                 done,
                 total,
                 failed: progress.failed,

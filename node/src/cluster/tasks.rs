@@ -161,7 +161,7 @@ async fn compute(
     let room = node.unsaved.clone().acquire_many_owned(outcome.size().min(UNSAVED_BYTES) as u32).await;
     let (input, bundle) = (outcome.input.and(route.input), attachment.as_ref().map(|it| it.bundle.clone()));
     let origin = |it: Handover| if it.is_loss { Origin::Lost(it.from) } else { Origin::Stolen(it.from) };
-    let run = Some((plan.stage + 1, start, now(), handover.clone().map(origin).unwrap_or_default()));
+    let run = Some((plan.stage + 1, start, now(), handover.clone().map_or_default(origin)));
     let outcome = Outcome { input, node: name.clone(), run, attachment: bundle, ..outcome };
     Ok(Ending::With(outcome, (room.expect("it is never closed"), attachment)))
 }

@@ -74,5 +74,5 @@ impl Caller {
 /// `id` asks wherever the system keeps its users, such as LDAP.
 async fn look_up(user: u32, what: &str) -> String {
     let output = tokio::process::Command::new("id").args([what, &user.to_string()]).output().await;
-    output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned()).unwrap_or_default()
+    output.map_or_default(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

@@ -1,5 +1,7 @@
 //! The libp2p stack: TCP, the handshake, and the protocols on top.
 
+#![expect(unreachable_code, reason = "the derive forwards the events of `limits`, which has none")]
+
 use std::net::SocketAddr;
 use std::time::Duration;
 

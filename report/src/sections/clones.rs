@@ -137,7 +137,7 @@ pub fn add(results: &Results, page: &mut Page) -> Result<()> {
                 KINDS[it.kind].into(),
                 it.count.into(),
                 it.tokens.into(),
-                code(it.copies.first().map(Copy::place).unwrap_or_default()),
+                code(it.copies.first().map_or_default(Copy::place)),
             ]
         });
         let caption = format!("By the tokens of all copies but the first.{}", shown(TOP, classes, "largest"));

@@ -31,7 +31,7 @@ struct Grid<'a>(Vec<Vec<Field<'a>>>);
 fn is_level(field: Field) -> bool {
     // Apache has the module before it.
     let word = bare(field.text).rsplit(|byte| *byte == b':').next().unwrap_or_default();
-    let word = word.strip_prefix(b"<").and_then(|word| word.strip_suffix(b">")).unwrap_or(word);
+    let word = word.strip_circumfix(b"<", b">").unwrap_or(word);
     LEVELS.split(' ').any(|level| word.eq_ignore_ascii_case(level.as_bytes()))
 }
 

@@ -172,7 +172,7 @@ fn after_heading(line: &[u8]) -> Option<(&[u8], &[u8])> {
 /// Without the marks around it.
 #[inline]
 fn bare(field: &[u8]) -> &[u8] {
-    match field.strip_suffix(b":").unwrap_or(field) {
+    match field.trim_suffix(b":") {
         [b'[', inside @ .., b']'] => inside.trim_ascii(),
         [inside @ .., b']'] if !inside.contains(&b'[') => inside,
         b"-" => b"",

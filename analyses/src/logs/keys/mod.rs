@@ -51,7 +51,7 @@ fn is_in_id(byte: u8) -> bool {
 /// The identifier at the start of `text`.
 fn id(text: &[u8]) -> &[u8] {
     let id = &text[..text.iter().position(|&byte| !is_in_id(byte)).unwrap_or(text.len())];
-    id.strip_suffix(b".").unwrap_or(id)
+    id.trim_suffix(b".")
 }
 
 fn has_digit(id: &[u8]) -> bool {
