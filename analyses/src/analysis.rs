@@ -32,9 +32,9 @@ pub trait Analysis {
         true
     }
 
-    /// All that decides a task's output, if that may be cached.
+    /// All that decides a task's output, if that may be cached. Ids pin git's objects, but size and time pin no file.
     fn identity(&self, task: &Task, _: &Site) -> Option<Vec<u8>> {
-        Some(encode(task))
+        self.reads_git().then(|| encode(task))
     }
 
     /// Names the earlier task whose [items](Sink::item) this one may share, within its project and stage.

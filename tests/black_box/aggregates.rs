@@ -132,3 +132,19 @@ fn codedistillery_s_files_are_written_and_read() {
     assert_eq!(lab.result("again").select("totals", "changes"), [raw.lines().count().to_string()]);
     machine.run("run aggregate old/by_commit.codedistillery -o again").ends(1, &["it has 66 fields, not 14"]);
 }
+
+#[test]
+fn a_raw_file_that_changes_but_keeps_its_size_and_time_is_read_again() {
+    let (lab, machine, _) = with_tests();
+    machine.run("run changes repo -o old --format codedistillery").ok();
+    let (raw, node) =
+        (lab.result("old").text("changes.codedistillery"), lab.cluster(&["--workers 1"]).remove(0));
+    for project in ["this", "that"] {
+        lab.write("raw.txt", raw.replace("repo#", &format!("{project}#")));
+        std::fs::File::open(lab.path("raw.txt")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        for machine in [&machine, &node] {
+            machine.run("run aggregate raw.txt -o out --format jsonl").ok();
+            assert_eq!(lab.result("out").select("by_project", "project"), [project]);
+        }
+    }
+}

@@ -34,7 +34,7 @@ use crate::layout::{Layout, Sources};
 use crate::output::{Address, Sink};
 use crate::spec::Spec;
 use crate::table::Table;
-use crate::task::{Context, Site, Task};
+use crate::task::Context;
 use crate::{Error, Result};
 
 named_enum! {
@@ -154,11 +154,6 @@ impl Analysis for Clones {
 
     fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
         plan::lay_out(&self.options, sources, problems)
-    }
-
-    /// A file's size and time do not pin it, and what goes between the stages is too much to keep.
-    fn identity(&self, _: &Task, _: &Site) -> Option<Vec<u8>> {
-        None
     }
 
     fn merged_tables(&self) -> Vec<&'static Table> {

@@ -42,7 +42,7 @@ use crate::layout::{Layout, Sources};
 use crate::output::{Address, Sink};
 use crate::spec::Spec;
 use crate::table::Table;
-use crate::task::{Context, Site, Task};
+use crate::task::Context;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,11 +116,6 @@ impl Analysis for Logs {
 
     fn lay_out(&self, sources: &Sources, problems: &mut Sink) -> Result<Layout> {
         plan::lay_out(&self.0, sources, problems)
-    }
-
-    /// A file's size and time do not pin it.
-    fn identity(&self, _: &Task, _: &Site) -> Option<Vec<u8>> {
-        None
     }
 
     fn merger(&self, _: &Spec, scratch: &Path) -> Result<Option<Box<dyn Merger>>> {
