@@ -57,10 +57,11 @@ fn history(analysis: &'static str, input: &str, path: &str, extension: &str) -> 
         _ => ("git log --name-status", format!("git -C '{path}' log --name-status")),
     };
     let glob = if peer.0 == "git log -p" { format!("--glob *.{extension}") } else { String::new() };
+    let versions = if analysis == "xml" { "--all-versions" } else { "" };
     Case {
         analysis,
         input: input.into(),
-        arguments: format!("'{path}' {glob}"),
+        arguments: format!("'{path}' {glob} {versions}"),
         peer: Some((peer.0, peer.1, 1.0)),
     }
 }

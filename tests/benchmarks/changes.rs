@@ -6,21 +6,38 @@ use std::process::{Command, Stdio};
 use gleaner_tests::Node;
 
 use crate::lab;
-use crate::measure::{cost, medians, peak, report};
+use crate::measure::{Cost, cost, medians, peak, report};
 
 const MINE: &str = "run changes repo --no-cache";
 pub const NODES: [&str; 4] = ["--workers 0", "--workers 1", "--workers 1", "--workers 1"];
+
+/// The yardstick.
+pub fn patches(repository: &Path, extensions: &[&str]) -> Cost {
+    let mut git = Command::new("taskset");
+    git.args("-c 0 git log -p --no-merges --".split(' ')).args(extensions.iter().map(|it| format!("*.{it}")));
+    cost(|| assert!(git.current_dir(repository).stdout(Stdio::null()).status().unwrap().success()))
+}
+
+/// Each history is a path and the extensions of its language, as `/PATH:h,cc`.
+pub fn languages(histories: &[String], runs: usize) {
+    let lab = lab();
+    let one = lab.machine("alone").wrapped("taskset -c 0");
+    for history in histories {
+        let (path, extensions) = history.rsplit_once(':').expect("give /PATH:EXT");
+        let extensions: Vec<_> = extensions.split(',').collect();
+        let globs: String = extensions.iter().map(|it| format!(" --glob *.{it}")).collect();
+        let mine = || cost(|| _ = one.run(&format!("run changes '{path}' --no-cache -o out{globs}")).ok());
+        let [git, ours] = medians(runs, [&|| patches(path.as_ref(), &extensions), &mine]);
+        report(history, ours.seconds, "s", format!("{:.2}x git", ours.seconds / git.seconds));
+    }
+}
 
 pub fn run(repository: &Path, extension: &str, runs: usize) {
     let lab = lab();
     std::os::unix::fs::symlink(repository.canonicalize().expect("give an absolute path"), lab.path("repo"))
         .unwrap();
     let [one, two] = ["0", "0,1"].map(|cores| lab.machine("alone").wrapped(&format!("taskset -c {cores}")));
-    let git = || {
-        let mut git = Command::new("taskset");
-        git.args(["-c", "0", "git", "log", "-p", "--no-merges", "--", &format!("*.{extension}")]);
-        cost(|| assert!(git.current_dir(repository).stdout(Stdio::null()).status().unwrap().success()))
-    };
+    let git = || patches(repository, &[extension]);
     let on_cluster = |work: &dyn Fn(&mut Vec<Node>)| {
         let mut nodes = lab.cluster(&NODES);
         let cost = cost(|| work(&mut nodes));

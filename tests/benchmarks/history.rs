@@ -23,9 +23,9 @@ pub fn run(repository: &Path, extension: &str, python: Option<&Path>, runs: usiz
     let lab = lab();
     std::os::unix::fs::symlink(repository, lab.path("repo")).unwrap();
     let (machine, repository) = (lab.machine("alone").wrapped("taskset -c 0"), Repository(repository.into()));
-    let git = |arguments: &str| {
+    let numstat = || {
         let mut git = Command::new("taskset");
-        git.args(["-c", "0", "git", "log"]).args(arguments.split(' ')).current_dir(&repository.0);
+        git.args(["-c", "0", "git", "log", "--numstat"]).current_dir(&repository.0);
         cost(|| assert!(git.stdout(Stdio::null()).status().unwrap().success()))
     };
     let ours = ANALYSES.map(|name| {
@@ -35,8 +35,8 @@ pub fn run(repository: &Path, extension: &str, python: Option<&Path>, runs: usiz
     let [numstat, patches, costs @ ..] = medians(
         runs,
         [
-            &|| git("--numstat"),
-            &|| git(&format!("-p --no-merges -- *.{extension}")),
+            &numstat,
+            &|| crate::changes::patches(&repository.0, &[extension]),
             &ours[0],
             &ours[1],
             &ours[2],

@@ -43,6 +43,12 @@ enum Benchmark {
         #[arg(long, default_value = "java")]
         extension: String,
     },
+    /// `changes` against `git log -p` on one core, for each of several histories
+    Languages {
+        /// With the extensions of its language, as /PATH:EXT,EXT
+        #[arg(required = true)]
+        histories: Vec<String>,
+    },
     /// `commits`, `loc`, `entities`, `cochange` and `network` on one core, against git, tokei and lizard
     History {
         /// An absolute path
@@ -151,6 +157,7 @@ fn main() {
     match benchmark {
         Some(Benchmark::All(all)) => all.run(runs),
         Some(Benchmark::Changes { repository, extension }) => changes::run(&repository, &extension, runs),
+        Some(Benchmark::Languages { histories }) => changes::languages(&histories, runs),
         Some(Benchmark::History { repository, extension, python }) => {
             history::run(&repository, &extension, python.as_deref(), runs)
         }
