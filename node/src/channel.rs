@@ -2,7 +2,7 @@
 //!
 //! Each is MessagePack, led by its length.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 
 use gleaner_protocol::decode;
 use serde::Serialize;
@@ -15,6 +15,8 @@ use crate::outcome::MAX_BYTES;
 
 /// Leaves room for what goes around the largest result.
 pub const MAX_MESSAGE_BYTES: usize = MAX_BYTES + (16 << 20);
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 pub struct Channel {
     pub sender: Sender,
@@ -47,7 +49,10 @@ impl Channel {
 
 impl Sender {
     pub async fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
-        self.0.write_all(&frame(message)?).await
+        let length = length(message)?;
+        let mut bytes = Vec::with_capacity(size_of_val(&length) + length as usize);
+        write(&mut bytes, length, message)?;
+        self.0.write_all(&bytes).await
     }
 
     pub async fn close(&mut self) {
@@ -73,9 +78,9 @@ impl Receiver {
     }
 }
 
-/// For the side that has no runtime.
-pub fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> {
-    stream.write_all(&frame(message)?)
+/// For the side that has no runtime. It makes no copy of the message, which may be a large result.
+pub fn send(stream: impl Write, message: &impl Serialize) -> io::Result<()> {
+    write(BufWriter::with_capacity(BUFFER_BYTES, stream), length(message)?, message)
 }
 
 pub fn receive<T: DeserializeOwned>(mut stream: impl Read) -> io::Result<T> {
@@ -86,13 +91,29 @@ pub fn receive<T: DeserializeOwned>(mut stream: impl Read) -> io::Result<T> {
     decode(&bytes).map_err(io::Error::other)
 }
 
-fn frame(message: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(1024);
-    bytes.extend([0; 4]);
-    rmp_serde::encode::write_named(&mut bytes, message).map_err(io::Error::other)?;
-    let length = checked(bytes.len() - 4, MAX_MESSAGE_BYTES)? as u32;
-    bytes[..4].copy_from_slice(&length.to_le_bytes());
-    Ok(bytes)
+fn write(mut out: impl Write, length: u32, message: &impl Serialize) -> io::Result<()> {
+    out.write_all(&length.to_le_bytes())?;
+    rmp_serde::encode::write_named(&mut out, message).map_err(io::Error::other)?;
+    out.flush()
+}
+
+fn length(message: &impl Serialize) -> io::Result<u32> {
+    let mut counter = Counter(0);
+    rmp_serde::encode::write_named(&mut counter, message).map_err(io::Error::other)?;
+    Ok(checked(counter.0, MAX_MESSAGE_BYTES)? as u32)
+}
+
+struct Counter(usize);
+
+impl Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 fn checked(length: usize, limit: usize) -> io::Result<usize> {

@@ -9,8 +9,11 @@ use gleaner_analyses::task::{Host, Runner, STACK_BYTES};
 
 use super::{Command, Finished, Order, Report, Setup};
 use crate::channel::{receive, send};
+use crate::memory;
 use crate::os::priority;
 use crate::outcome::MAX_BYTES;
+
+const LARGE_BYTES: usize = 16 << 20;
 
 pub fn run() -> Result<()> {
     crate::os::process::take_name();
@@ -48,7 +51,11 @@ fn serve(socket: &UnixStream) -> io::Result<()> {
                 format!("its result has {} bytes, past the limit of {MAX_BYTES}", finished.outcome.size());
             finished = order.task.failure(&order.site, &reason).into();
         }
+        // The node is about to hold such a result too, so what making it took is given back first.
+        let is_large = finished.outcome.size() > LARGE_BYTES;
+        is_large.then(memory::release);
         send(socket, &Report::Finished(finished))?;
+        is_large.then(memory::release);
     }
 }
 
