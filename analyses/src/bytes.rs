@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::ops::Range;
 
 /// The bytes of a file, which its readers and caches share.
 pub type Content = std::rc::Rc<Vec<u8>>;
@@ -24,6 +25,18 @@ pub fn common_suffix(a: &[u8], b: &[u8]) -> usize {
         .zip(b[..b.len() - end].iter().rev())
         .take_while(|(a, b)| a == b)
         .count()
+}
+
+/// Appends `text[range]`, which is mostly under `N` bytes: copying too much of a fixed length is quicker than a call
+/// to `memcpy`.
+#[inline(always)]
+pub fn append<const N: usize>(out: &mut Vec<u8>, text: &[u8], range: Range<usize>) {
+    let length = out.len() + range.len();
+    match text[range.start..].first_chunk::<N>().filter(|_| range.len() <= N) {
+        Some(block) => out.extend_from_slice(block),
+        None => out.extend_from_slice(&text[range]),
+    }
+    out.truncate(length);
 }
 
 /// By git's rule.

@@ -6,9 +6,13 @@ use super::gap::{self, Gap, Gaps};
 use super::lexer::{Kind, Lexer, Lexicon, Token};
 use super::lexis::Lines;
 use super::{Cause, MAX_DEPTH, SyntaxError};
+use crate::bytes::append;
 
 /// Source text is kept as bytes, so that two versions which are not UTF-8 still differ.
 pub type Text = Vec<u8>;
+
+/// Few tokens are longer.
+const TOKEN_BYTES: usize = 16;
 
 /// Indices of [`Tokens::code`].
 pub type Span = Range<u32>;
@@ -167,7 +171,9 @@ impl<'a> Tokens<'a> {
         let mut before = Spacing::Opens;
         self.gaps.need(&span);
         let tokens = self.code.get(span.start as usize..span.end as usize).unwrap_or_default();
-        out.reserve(tokens.iter().map(|token| (token.end - token.start) as usize + 1).sum());
+        out.reserve(
+            tokens.iter().fold(TOKEN_BYTES, |sum, token| sum + (token.end - token.start) as usize + 1),
+        );
         for index in span {
             let token = self.get(index);
             if token.kind.is_indentation() {
@@ -182,10 +188,8 @@ impl<'a> Tokens<'a> {
                 out.extend("\u{fffd}".as_bytes());
             } else if token.kind != Kind::NAME && token.kind.is_operand() && bytes.contains(&b'\r') {
                 out.extend(bytes.iter().filter(|&&byte| byte != b'\r'));
-            } else if let [mark] = *bytes {
-                out.push(mark);
             } else {
-                out.extend_from_slice(bytes);
+                append::<TOKEN_BYTES>(out, self.text, token.start as usize..token.end as usize);
             }
             before = spacing;
         }

@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use wide::u8x16;
 
+use crate::bytes::append;
+
 /// Stands for a variable atom.
 pub const HOLE: u8 = 1;
 
@@ -81,18 +83,11 @@ impl Cutter {
             }
             (start, is_open) = (start_before(u64::MAX, start), overflows);
         }
-        // Most stretches are short, and copying too much of a fixed length is quicker than a call to `memcpy`.
-        let mut keep = |stretch: Range<usize>| {
-            let length = self.form.len() + stretch.len();
-            match message[stretch.start..].first_chunk::<32>().filter(|_| stretch.len() <= 32) {
-                Some(block) => self.form.extend_from_slice(block),
-                None => self.form.extend_from_slice(&message[stretch]),
-            }
-            self.form.truncate(length);
-            self.form.push(HOLE);
-        };
         let mut done = 0;
-        self.holes.iter().for_each(|hole| keep(std::mem::replace(&mut done, hole.end)..hole.start));
+        for hole in &self.holes {
+            append::<32>(&mut self.form, message, std::mem::replace(&mut done, hole.end)..hole.start);
+            self.form.push(HOLE);
+        }
         self.form.extend_from_slice(&message[done..]);
     }
 }
