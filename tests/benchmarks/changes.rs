@@ -11,11 +11,15 @@ use crate::measure::{Cost, cost, medians, peak, report};
 const MINE: &str = "run changes repo --no-cache";
 pub const NODES: [&str; 4] = ["--workers 0", "--workers 1", "--workers 1", "--workers 1"];
 
-/// The yardstick.
-pub fn patches(repository: &Path, extensions: &[&str]) -> Cost {
+/// The yardstick: `git log` on one core.
+pub fn git_log(repository: &Path, arguments: &str) -> Cost {
     let mut git = Command::new("taskset");
-    git.args("-c 0 git log -p --no-merges --".split(' ')).args(extensions.iter().map(|it| format!("*.{it}")));
-    cost(|| assert!(git.current_dir(repository).stdout(Stdio::null()).status().unwrap().success()))
+    git.args(["-c", "0", "git", "log"]).args(arguments.split(' ')).current_dir(repository);
+    cost(|| assert!(git.stdout(Stdio::null()).status().unwrap().success()))
+}
+
+pub fn patches(repository: &Path, extensions: &[&str]) -> Cost {
+    git_log(repository, &format!("-p --no-merges -- *.{}", extensions.join(" *.")))
 }
 
 /// Each history is a path and the extensions of its language, as `/PATH:h,cc`.

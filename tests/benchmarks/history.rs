@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use gleaner_tests::{Folder, Lab, Repository};
 
+use crate::changes::{git_log, patches};
 use crate::lab;
 use crate::measure::{cost, medians, peak, report};
 
@@ -23,11 +24,6 @@ pub fn run(repository: &Path, extension: &str, python: Option<&Path>, runs: usiz
     let lab = lab();
     std::os::unix::fs::symlink(repository, lab.path("repo")).unwrap();
     let (machine, repository) = (lab.machine("alone").wrapped("taskset -c 0"), Repository(repository.into()));
-    let numstat = || {
-        let mut git = Command::new("taskset");
-        git.args(["-c", "0", "git", "log", "--numstat"]).current_dir(&repository.0);
-        cost(|| assert!(git.stdout(Stdio::null()).status().unwrap().success()))
-    };
     let ours = ANALYSES.map(|name| {
         let machine = &machine;
         move || cost(|| _ = machine.run(&format!("run {name} repo -o out --no-cache")))
@@ -35,8 +31,8 @@ pub fn run(repository: &Path, extension: &str, python: Option<&Path>, runs: usiz
     let [numstat, patches, costs @ ..] = medians(
         runs,
         [
-            &numstat,
-            &|| crate::changes::patches(&repository.0, &[extension]),
+            &|| git_log(&repository.0, "--numstat"),
+            &|| patches(&repository.0, &[extension]),
             &ours[0],
             &ours[1],
             &ours[2],
